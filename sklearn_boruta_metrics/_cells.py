@@ -1,0 +1,159 @@
+"""Read one column of any dtype as numbers, or as the codes of a category."""
+
+import datetime as dt
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_NUMBERS = (Real, Decimal, np.bool_)
+_TIMES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+
+
+class Cells(NamedTuple):
+    """A column as floats, NaN where a value is missing.
+
+    For an unordered category, the floats are places in `levels`, which are in order of appearance.
+    """
+
+    values: np.ndarray
+    levels: list[Any] | None = None
+
+    def codes(self) -> np.ndarray:
+        """Return a category's codes, with missing values as one more level."""
+        return factorize(np.nan_to_num(self.values, nan=-1).astype(np.int32))[0]
+
+
+def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return codes, and the distinct values in order of appearance, which no relabelling changes."""
+    distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return np.argsort(order).astype(np.int32)[codes], distinct[order]
+
+
+def read_cells(column: Any, label: str) -> Cells:
+    """Read a narwhals series or a one-dimensional array. `label` names it in errors."""
+    if isinstance(column, np.ndarray):
+        return _read_array(column, label)
+    dtype = column.dtype
+    if dtype.is_integer() or dtype.is_float():
+        return Cells(np.asarray(column.cast(nw.Float64).to_numpy(), np.float64))
+    if dtype == nw.Datetime:
+        column = column.dt.timestamp("us")
+        return Cells(
+            np.where(column.is_null().to_numpy(), np.nan, read_cells(column, label).values)
+        )
+    if dtype == nw.Date or dtype == nw.Duration:
+        return _read_array(column.to_numpy(), label)
+    if dtype != nw.Enum and dtype != nw.Categorical:
+        return _read_objects(column.to_list(), label)
+    places, levels = _enumerate(column.to_list(), label)
+    if dtype == nw.Categorical:
+        return Cells(places, levels)
+    order = {level: place for place, level in enumerate(dtype.categories)}
+    return _look_up(places, [order[level] for level in levels])
+
+
+def read_labels(column: Any, label: str) -> Cells:
+    """Read a column as a category, whatever its dtype."""
+    return Cells(
+        *_enumerate(column.tolist() if isinstance(column, np.ndarray) else column.to_list(), label)
+    )
+
+
+def _read_array(column: np.ndarray, label: str) -> Cells:
+    if column.dtype.kind in "biuf":
+        return Cells(column.astype(np.float64))
+    if column.dtype.kind in "mM":
+        return Cells(np.where(np.isnat(column), np.nan, column.astype(np.int64)))
+    return _read_objects(column.tolist(), label)
+
+
+def _read_objects(cells: list[Any], label: str) -> Cells:
+    places, levels = _enumerate(cells, label)
+    kinds = {_kind(cell_type) for cell_type in set(map(type, levels))}
+    if kinds == {"complex numbers"}:
+        raise ValueError(
+            f"Complex data not supported: {label} holds {levels[0]!r}. Split it into real columns."
+        )
+    if len(kinds) > 1:
+        examples = {_kind(type(level)): level for level in reversed(levels)}
+        mixture = " and ".join(
+            f"{kind} ({example!r})" for kind, example in sorted(examples.items())
+        )
+        raise ValueError(
+            f"{label} mixes {mixture}. Convert it to one type: numbers, with NaN for gaps, or text."
+        )
+    if kinds == {"times"}:
+        return _look_up(places, [_seconds(level) for level in levels])
+    if kinds != {"text"} or _is_spelt_measurement(levels, len(cells)):
+        return _look_up(places, levels)
+    return Cells(places, levels)
+
+
+def _enumerate(cells: list[Any], label: str) -> tuple[np.ndarray, list[Any]]:
+    """Return each cell's place among the distinct values that are not missing, and those values."""
+    try:
+        place_of = dict.fromkeys(cells, np.nan)
+    except TypeError:
+        place_of = {}
+    if not place_of or not {tuple, frozenset}.isdisjoint(map(type, place_of)):
+        nested = next(
+            cell
+            for cell in cells
+            if type(cell).__hash__ is None or isinstance(cell, tuple | frozenset)
+        )
+        raise TypeError(
+            f"{label} holds a {type(nested).__name__}, but every cell of the argument must be a single "
+            "string, number, date or gap. Expand it into columns, or drop it."
+        )
+    # NaN and NaT differ from themselves, and pandas' NA is neither equal nor unequal.
+    levels = [
+        level
+        for level in place_of
+        if level is not None and ((same := level == level) is True or same is np.True_)
+    ]
+    place_of.update(zip(levels, range(len(levels)), strict=True))
+    return np.fromiter(map(place_of.__getitem__, cells), np.float64, len(cells)), levels
+
+
+def _look_up(places: np.ndarray, numbers: list[Any]) -> Cells:
+    return Cells(
+        np.array([*numbers, np.nan], np.float64)[np.nan_to_num(places, nan=-1).astype(np.intp)]
+    )
+
+
+def _kind(cell_type: type) -> str:
+    if issubclass(cell_type, _TIMES):
+        return "times"
+    if issubclass(cell_type, _NUMBERS):
+        return "numbers"
+    return "complex numbers" if issubclass(cell_type, complex) else "text"
+
+
+def _seconds(time: Any) -> float:
+    if isinstance(time, np.datetime64):
+        time = time - np.datetime64(_EPOCH)
+    if isinstance(time, np.timedelta64):
+        return float(time / np.timedelta64(1, "s"))
+    if isinstance(time, dt.time):
+        time = dt.datetime.combine(_EPOCH, time)
+    if isinstance(time, dt.datetime):
+        time = time - (_EPOCH.replace(tzinfo=dt.UTC) if time.tzinfo else _EPOCH)
+    elif isinstance(time, dt.date):
+        time = time - _EPOCH.date()
+    return float(time.total_seconds())
+
+
+def _is_spelt_measurement(levels: list[Any], n_rows: int) -> bool:
+    """Tell numbers stored as text from codes, such as postcodes, which are whole and repeat."""
+    if not isinstance(levels[0], str | bytes):
+        return False
+    try:
+        numbers = np.fromiter(map(float, levels), np.float64)
+    except (TypeError, ValueError):
+        return False
+    return 2 * len(levels) > n_rows or bool((numbers != np.floor(numbers)).any())

@@ -1,0 +1,49 @@
+"""Hand runs to joblib's workers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.utils import parallel as sklearn_parallel
+
+from ._boruta import Run
+from ._importance import Importance
+
+_WORTH_THREADS = 0.02  # seconds of work: joblib checks on its threads every 10 ms
+
+
+class Dispatcher:
+    """Evaluates batches of runs on the active joblib backend, a run to a task."""
+
+    def __init__(self, importance: Importance, n_jobs: int) -> None:
+        self._importance, self._n_jobs = importance, n_jobs
+        self._prefer = "threads" if importance.releases_gil else None
+        backend, _ = joblib.parallel.get_active_backend(prefer=self._prefer)
+        self._uses_threads = getattr(backend, "uses_threads", False)
+        self._payload: Any = importance
+        if n_jobs > 1 and hasattr(backend, "client"):
+            # Left to itself, joblib would send the table to one Dask worker anew for each batch,
+            # and lose the fit with that worker.
+            self._payload = backend.client.scatter(importance, broadcast=True, hash=False)
+
+    def __call__(self, runs: Iterable[Run], n_runs: int, n_columns: int) -> Iterable[np.ndarray]:
+        """Yield the runs' importances in order."""
+        is_brief = n_runs * self._importance.seconds(n_columns) < _WORTH_THREADS
+        if self._n_jobs == 1 or (self._uses_threads and is_brief):
+            return map(self._importance, runs)
+        # scikit-learn's wrappers pass on its configuration, which the built-in forest never reads,
+        # and reset the warning filters, which threads share.
+        library = joblib if self._importance.releases_gil else sklearn_parallel
+        pool = library.Parallel(
+            self._n_jobs,
+            prefer=self._prefer,
+            return_as="generator",
+            batch_size=1,
+            pre_dispatch="n_jobs",
+        )
+        return pool(library.delayed(_evaluate)(self._payload, run) for run in runs)
+
+
+def _evaluate(importance: Importance, run: Run) -> np.ndarray:
+    return importance(run)

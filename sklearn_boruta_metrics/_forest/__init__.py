@@ -1,0 +1,1 @@
+"""The built-in forest: Numba kernels on plain arrays."""

@@ -1,0 +1,121 @@
+"""Size a forest to its table, grow it, and keep nothing but one importance per column."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._jit import kernel
+from .grow import Plan, Rules, Trees, grow
+from .lanes import WIDTH
+from .permutation import permutation_losses
+from .tile import lay_out, row_masks
+
+_MAX_SPLITS = 48
+_MIN_NODE_SHARE = 0.05  # of the bag
+_ERROR_PADDING = 2.0
+_ROWS_FOR_BLOCK_BAGS = 1000
+_ROWS_PER_CALL = 2**22  # trees times rows in one kernel call, which Ctrl-C has to wait for
+_TREES_PER_CALL = 1024
+C = dict(Tlin=2, small=500, mrows=24, T=20)
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The settings that all forests of a selection share. Each tree is grown on half of the rows."""
+
+    table_width: int  # before any column was rejected
+    permute: bool  # score by out-of-bag permutation, or else by decrease in impurity
+    entropy: bool
+
+    def importances(
+        self,
+        bins: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        groups: np.ndarray | None,
+        n_trees: int,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """Score each row of `bins`, a column of the table whose rows are in random order.
+
+        Each tree fits one row of `targets`. A bag holds all of a group's rows or none.
+        """
+        n_columns, n_rows = bins.shape
+        tile = lay_out(bins, targets, weights, rng)
+        rules = Rules(
+            _MAX_SPLITS, self._min_node_rows(n_rows) * float(weights.mean()), self.entropy
+        )
+        rate = _candidate_rate(n_rows, n_columns)
+        present = np.full(math.ceil(n_rows / WIDTH), 2**WIDTH - 1, np.uint32)
+        present[-1] >>= -n_rows % WIDTH
+
+        moments = np.zeros((3, n_columns))
+        per_call = min(_TREES_PER_CALL, math.ceil(_ROWS_PER_CALL / n_rows))
+        for start in range(0, n_trees, per_call):
+            target = np.arange(start, min(start + per_call, n_trees)) % len(targets)
+            bag = _draw_bags(len(target), n_rows, groups, rng)
+            plan = Plan(bag & present, ~bag & present, target, rate)
+            trees = grow(tile, plan, rules, rng)
+            per_split = permutation_losses(tile, plan, trees) if self.permute else trees.gain
+            _add_moments(trees, per_split, moments)
+        return _z_scores(moments, n_trees) if self.permute else moments[0] / n_trees
+
+    def _min_node_rows(self, n_rows: int) -> float:
+        # The more columns could be lucky, the more rows a node needs to tell a real one from them.
+        against_luck = min(max(2 * math.log2(self.table_width) - 2, 3), n_rows / 5)
+        return max(_MIN_NODE_SHARE * n_rows / 2, against_luck)
+
+
+def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
+    """Return the default forest size.
+
+    Few rows make trees cheap and noisy, so they get more, as do many classes or outputs. However
+    wide the table, every column must be tried often.
+    """
+    usual = C["T"] * math.sqrt(n_columns) * min(max(C["small"] / n_rows, 1), 5)
+    return int(max(usual, C["Tlin"] * n_columns) * min(math.sqrt(n_targets), 3))
+
+
+def _candidate_rate(n_rows: int, n_columns: int) -> int:
+    """Many candidates find interactions, given the rows; few keep strong columns from hiding weak."""
+    wanted = max(min(1.5 * math.sqrt(n_columns), n_rows / C["mrows"]), 3)
+    per_panel = n_columns / math.ceil(n_columns / WIDTH)
+    return min(int(256 * wanted / per_panel), 255)
+
+
+def _draw_bags(
+    n_trees: int, n_rows: int, groups: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    if groups is not None:
+        is_drawn = rng.integers(2, size=(n_trees, groups.max() + 1), dtype=np.bool_)
+        return row_masks(is_drawn.take(groups, axis=1))
+    bits = rng.bit_generator.random_raw((n_trees, math.ceil(n_rows / WIDTH))).astype(np.uint32)
+    # With enough rows whole blocks will do, and scoring then skips half of them.
+    return bits if n_rows < _ROWS_FOR_BLOCK_BAGS else -(bits & 1)
+
+
+def _z_scores(moments: np.ndarray, n_trees: int) -> np.ndarray:
+    """Divide each column's mean over trees by its standard error, padded with a typical one.
+
+    Unpadded, a tiny but steady effect, which luck can supply, would outscore a large one that few
+    trees stumble on, such as a three-way interaction.
+    """
+    mean, mean_square = moments[:2] / n_trees
+    error = np.sqrt(np.maximum(mean_square - mean**2, 0) / (n_trees - 1))
+    lower_quartile = np.sort(error)[len(error) // 4]
+    error = np.hypot(error, _ERROR_PADDING * lower_quartile)
+    return mean / np.maximum(error, 1e-30)
+
+
+@kernel
+def _add_moments(trees: Trees, per_split: np.ndarray, moments: np.ndarray) -> None:
+    """Add each tree's total per column to row 0, and its square to row 1. Row 2 is scratch."""
+    for tree in range(len(per_split)):
+        for split in range(trees.n_splits[tree]):
+            moments[2, trees.column[tree, split]] += per_split[tree, split]
+        for split in range(trees.n_splits[tree]):
+            column = trees.column[tree, split]
+            moments[0, column] += moments[2, column]
+            moments[1, column] += moments[2, column] * moments[2, column]
+            moments[2, column] = 0

@@ -1,0 +1,81 @@
+"""Choose the source of importances that the selector's parameters ask for."""
+
+from typing import Any
+
+from sklearn.base import is_classifier, is_regressor
+
+from .._table import Table
+from .._target import Target
+from . import Importance
+
+_CRITERIA = {"classification": ("gini", "entropy"), "regression": ("squared_error",)}
+
+
+def task_of(estimator: Any, task: str) -> str:
+    """Return the task that the estimator's type implies, or else `task`."""
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return task
+    implied = (
+        "classification"
+        if is_classifier(estimator)
+        else "regression"
+        if is_regressor(estimator)
+        else task
+    )
+    if task not in ("auto", implied):
+        raise ValueError(
+            f"task={task!r} does not suit estimator={type(estimator).__name__}, a {implied} model. "
+            'Leave task="auto", or pass another estimator.'
+        )
+    return implied
+
+
+def choose_importance(
+    table: Table,
+    target: Target,
+    *,
+    estimator: Any,
+    importance: Any,
+    criterion: str,
+    n_estimators: int | str,
+    n_jobs: int,
+) -> Importance:
+    """Build the source. Each is imported here, so that importing the package does not load Numba."""
+    n_trees = None if isinstance(n_estimators, str) else int(n_estimators)
+    if callable(importance):
+        from .function import FunctionImportance
+
+        if estimator is not None or n_trees or criterion != "auto":
+            raise ValueError(
+                "A callable importance fits its own model, so estimator, n_estimators and criterion "
+                "would be ignored. Leave them at their defaults."
+            )
+        return FunctionImportance(importance, table, target)
+
+    if estimator is not None and criterion != "auto":
+        raise ValueError(
+            f"criterion={criterion!r} is for the built-in forest. Set it on the estimator instead."
+        )
+    if criterion not in ("auto", *_CRITERIA[str(target.task)]):
+        allowed = " or ".join(map(repr, _CRITERIA[str(target.task)]))
+        raise ValueError(
+            f"criterion={criterion!r} does not suit {target.task}. Use {allowed}, or set task."
+        )
+
+    if estimator is None and importance != "shap":
+        from .engine import EngineImportance
+
+        permute, entropy = importance != "impurity", criterion == "entropy"
+        return EngineImportance(
+            table, target, n_trees=n_trees, permute=permute, entropy=entropy, n_jobs=n_jobs
+        )
+
+    from .model import ModelImportance
+    from .model_setup import explainable_forest, prepare_model
+
+    if estimator is None:
+        estimator = explainable_forest(target.task, criterion)
+    measure = "permutation" if importance == "auto" else importance
+    return ModelImportance(
+        prepare_model(estimator, n_trees, single_thread=n_jobs > 1), measure, table, target
+    )

@@ -1,0 +1,79 @@
+"""Importances from a user's callable."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from .._boruta import Run
+from .._table import Table
+from .._target import Target
+from .columns import Columns
+
+
+class FunctionImportance:
+    """Calls ``function(X, y)`` on the columns in play, followed by the shadows."""
+
+    has_gaps, releases_gil = True, False
+
+    def __init__(self, function: Callable[..., Any], table: Table, target: Target) -> None:
+        self.function, self.y = function, target.given
+        if nw.dependencies.is_pandas_dataframe(self.y) or nw.dependencies.is_pandas_series(self.y):
+            self.y = self.y.reset_index(drop=True)  # as X's is, so that pandas aligns the two
+        metadata = {"sample_weight": target.weights, "groups": target.groups}
+        self.metadata = {name: value for name, value in metadata.items() if value is not None}
+        for name in self.metadata:
+            try:
+                inspect.signature(function).bind_partial(**{name: None})
+            except TypeError:
+                raise ValueError(
+                    f"{name} was passed to fit, but the importance callable does not take it. "
+                    f"Add a {name} parameter to the callable, or fit without {name}."
+                ) from None
+
+        self.columns = Columns(table, target.groups, "given")
+        self.usable = self.columns.usable
+        self.fingerprint = (
+            self.columns.fingerprint,
+            joblib.hash([np.asarray(self.y), self.metadata]),
+        )
+        self.labels = table.labels or range(table.n_columns)
+        self.prefix = "shadow_"
+        while any(str(label).startswith(self.prefix) for label in self.labels):
+            self.prefix = f"_{self.prefix}"
+
+    def seconds(self, n_columns: int) -> float:
+        """Assume that a run is worth a worker."""
+        return np.inf
+
+    def __call__(self, run: Run) -> np.ndarray:
+        """Call the function on copies, and check its answer."""
+        names = [self.labels[column] for column in run.columns]
+        names += [f"{self.prefix}{number}" for number in range(len(run.shadows.sources))]
+        if len(set(map(type, names))) > 1:
+            names = list(map(str, names))  # scikit-learn refuses a mixture
+        X = self.columns.assemble(run, np.arange(len(names)), names)
+        answer = self.function(X, copy.deepcopy(self.y), **copy.deepcopy(self.metadata))
+        return check_importances(answer, len(names), "The importance callable")
+
+
+def check_importances(answer: Any, n_columns: int, source: str) -> np.ndarray:
+    """Return one finite float per column, or say what `source` gave instead."""
+    try:
+        importances = np.asarray(answer, np.float64)
+    except (TypeError, ValueError):
+        problem = f"a {type(answer).__name__} that does not hold numbers"
+    else:
+        if importances.shape == (n_columns,) and np.isfinite(importances).all():
+            return importances
+        problem = (
+            "NaN or infinity" if importances.shape == (n_columns,) else f"shape {importances.shape}"
+        )
+    raise ValueError(
+        f"{source} gave {problem}. It must give one finite number for each of the {n_columns} columns "
+        "that it receives, shadows included."
+    )

@@ -1,0 +1,1 @@
+"""Regression metrics, their scorers and a report of them all. Nothing here imports Numba."""

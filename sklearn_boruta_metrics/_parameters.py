@@ -1,0 +1,87 @@
+"""Check the selector's parameters."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+_Rule = tuple[Callable[[Any], bool], str]
+
+
+def _one_of(*options: str) -> _Rule:
+    return lambda value: isinstance(value, str) and value in options, " or ".join(
+        map(repr, options)
+    )
+
+
+def _integer(lowest: float, highest: float = np.inf) -> _Rule:
+    def accepts(value: Any) -> bool:
+        return (
+            isinstance(value, Integral)
+            and not isinstance(value, bool)
+            and lowest <= int(value) <= highest
+        )
+
+    return (
+        accepts,
+        f"an integer of at least {lowest}"
+        if highest == np.inf
+        else f"an integer from {lowest} to {highest}",
+    )
+
+
+_FLAG: _Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
+_NONE: _Rule = (lambda value: value is None, "None")
+_RULES: dict[str, list[_Rule]] = {
+    "estimator": [
+        _NONE,
+        (
+            lambda value: (
+                hasattr(value, "fit")
+                and hasattr(value, "get_params")
+                and not isinstance(value, type)
+            ),
+            "an instance of a scikit-learn-compatible model",
+        ),
+    ],
+    "importance": [_one_of("auto", "permutation", "impurity", "shap"), (callable, "a callable")],
+    "criterion": [_one_of("auto", "gini", "entropy", "squared_error")],
+    "maxRuns": [_integer(1)],
+    "doTrace": [_integer(0, 2), _FLAG],
+    "holdHistory": [_FLAG],
+    "pValue": [
+        (
+            lambda value: isinstance(value, Real) and 0 < float(value) <= 0.5,
+            "above 0 and at most 0.5",
+        )
+    ],
+    "mcAdj": [_FLAG],
+    "shadows": [_one_of("held", "shrinking")],
+    "task": [_one_of("auto", "classification", "regression")],
+    "n_estimators": [_one_of("auto"), _integer(2)],
+    "tentative": [_one_of("drop", "keep", "rough_fix")],
+    "min_features": [_integer(0)],
+    "early_stopping": [_FLAG],
+    "warm_start": [_FLAG],
+    "progress": [_one_of("auto"), _FLAG],
+    "n_jobs": [
+        _NONE,
+        (lambda value: isinstance(value, Integral) and value != 0, "an integer other than 0"),
+    ],
+    "random_state": [
+        _NONE,
+        _integer(0, 2**32 - 1),
+        (lambda value: isinstance(value, np.random.RandomState), "a numpy.random.RandomState"),
+    ],
+}
+
+
+def check_parameters(**parameters: Any) -> None:
+    """Raise a ValueError for the first parameter whose value is not allowed."""
+    for name, value in parameters.items():
+        if not any(accepts(value) for accepts, _ in _RULES[name]):
+            allowed = ", or ".join(description for _, description in _RULES[name])
+            raise ValueError(
+                f"The {name!r} parameter of BorutaSelector must be {allowed}. Got {value!r}."
+            )

@@ -1,0 +1,1 @@
+"""Tables, plots and progress: they read a selection and never change it."""

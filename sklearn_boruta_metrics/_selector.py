@@ -1,0 +1,354 @@
+"""The scikit-learn face of Boruta."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._boruta import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, Boruta
+from ._dispatch import Dispatcher
+from ._importance.choice import choose_importance, task_of
+from ._parameters import check_parameters
+from ._reporting import plots
+from ._reporting.summary import explain_empty_selection, summary_frame
+from ._reporting.trace import Trace
+from ._table import Table, as_array, column_labels, take
+from ._target import read_target
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+# A warm start carries on only if nothing but these has changed.
+_LEAVE_RUNS_ALONE = frozenset(
+    {
+        "maxRuns",
+        "early_stopping",
+        "tentative",
+        "min_features",
+        "doTrace",
+        "progress",
+        "n_jobs",
+        "warm_start",
+    }
+)
+
+
+class BorutaSelector(SelectorMixin, BaseEstimator):
+    """Select all the columns that matter, by testing each against shuffled copies.
+
+    Each run fits a forest on the columns and on their *shadows*, copies with the rows shuffled. A
+    column more important than the best shadow scores a hit. Columns with significantly many hits
+    are confirmed, and those with significantly few are rejected.
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        The model whose importances count; it is cloned. None is the built-in forest, which is far
+        faster and takes text, gaps and dates as they are.
+    importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
+        "auto" is "permutation", on rows that the model has not seen. A callable takes ``(X, y)``
+        and returns one number per column.
+    criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
+        How the built-in forest splits. "auto" is Gini for classes, or else squared error.
+    maxRuns : int, default=100
+        The most runs. The loop ends sooner when every column is decided.
+    doTrace : {0, 1, 2}, default=0
+        1 prints each decision as it is made; 2 also prints each run's hits.
+    holdHistory : bool, default=True
+        Whether to keep `ImpHistory_`, which the plots need.
+    pValue : float, default=0.01
+        The level of the test on hits. It is not the rate of false selections.
+    mcAdj : bool, default=True
+        Whether to divide `pValue` by the number of columns (Bonferroni).
+    shadows : {"held", "shrinking"}, default="held"
+        "held" keeps the bar at the best shadow of all the columns. With "shrinking", the classic
+        rule, it falls as columns are rejected, which confirms more weak columns and more noise.
+    task : {"auto", "classification", "regression"}, default="auto"
+        "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
+        whole numbers are classes, and other numbers are amounts.
+    n_estimators : int or "auto", default="auto"
+        Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
+    tentative : {"drop", "keep", "rough_fix"}, default="drop"
+        What to do with undecided columns. "rough_fix" keeps those whose median importance beats
+        the best shadow's. Changing it needs no refit.
+    min_features : int, default=0
+        Top the selection up to this many columns, by rank. Changing it needs no refit.
+    early_stopping : bool, default=False
+        Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`.
+    warm_start : bool, default=False
+        Whether `fit`, given the same data and a higher `maxRuns`, goes on from where it stopped.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar. "auto" shows one after a second if `doTrace` is on.
+    n_jobs : int, default=None
+        How many runs joblib makes at once. It does not change the result.
+    random_state : int or RandomState, default=None
+        Seeds the shadows and the models.
+
+    Attributes
+    ----------
+    decision_ : ndarray of shape (n_features,)
+        The test's verdict: "Confirmed", "Tentative" or "Rejected".
+    support_ : ndarray of shape (n_features,)
+        The mask of the columns that `transform` keeps.
+    ranking_ : ndarray of shape (n_features,)
+        1 for every confirmed column, then 2, 3 and so on for the rest.
+    hits_ : ndarray of shape (n_features,)
+        The number of runs in which each column beat the best shadow.
+    ImpHistory_ : ndarray of shape (n_iter_, n_features + 3) or None
+        Each run's importances, -inf once a column is rejected, then the shadows' max, mean and min.
+    n_iter_ : int
+        The number of runs.
+    stop_reason_ : {"all_decided", "max_runs", "early_stopping"}
+    task_ : {"classification", "regression"} or None
+        None for a structured `y`, which only a callable `importance` takes.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Defined when all the column names are strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_boruta_metrics import BorutaSelector
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> y = X[:, 0] * X[:, 2] > 0
+    >>> selector = BorutaSelector(random_state=0).fit(X, y)
+    >>> selector.get_support(indices=True)
+    array([0, 2])
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        importance: str | Callable[..., ArrayLike] = "auto",
+        criterion: str = "auto",
+        maxRuns: int = 100,
+        doTrace: int = 0,
+        holdHistory: bool = True,
+        pValue: float = 0.01,
+        mcAdj: bool = True,
+        shadows: str = "held",
+        task: str = "auto",
+        n_estimators: int | str = "auto",
+        tentative: str = "drop",
+        min_features: int = 0,
+        early_stopping: bool = False,
+        warm_start: bool = False,
+        progress: bool | str = "auto",
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.importance = importance
+        self.criterion = criterion
+        self.maxRuns = maxRuns
+        self.doTrace = doTrace
+        self.holdHistory = holdHistory
+        self.pValue = pValue
+        self.mcAdj = mcAdj
+        self.shadows = shadows
+        self.task = task
+        self.n_estimators = n_estimators
+        self.tentative = tentative
+        self.min_features = min_features
+        self.early_stopping = early_stopping
+        self.warm_start = warm_start
+        self.progress = progress
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Decide which columns matter.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Numbers, booleans, text, categories, dates or durations, with or without gaps.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The target, with no gaps.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Rows of weight zero are left out altogether.
+        groups : array-like of shape (n_samples,), default=None
+            Labels of rows that belong together, such as a patient's visits or a block of time.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(**self.get_params(deep=False))
+        task = task_of(self.estimator, self.task)
+        table = Table(X)
+        target = read_target(
+            table, y, sample_weight, groups, task, opaque=callable(self.importance)
+        )
+        n_jobs = effective_n_jobs(self.n_jobs)
+        importance = choose_importance(
+            table,
+            target,
+            estimator=self.estimator,
+            importance=self.importance,
+            criterion=self.criterion,
+            n_estimators=self.n_estimators,
+            n_jobs=n_jobs,
+        )
+        problem = (importance.fingerprint, self._run_settings())
+        boruta = self._start_or_resume(problem, importance.usable)
+        with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
+            reason = boruta.advance(
+                Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
+            )
+
+        # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
+        self._check_columns(X, table.labels, reset=True)
+        self._problem, self._boruta = problem, boruta
+        self._takes_gaps = importance.has_gaps or get_tags(self).input_tags.allow_nan
+        self.task_, self.stop_reason_, self.n_iter_ = target.task, reason, boruta.n_runs
+        self.decision_ = np.array(
+            [DECISION_NAMES[decision] for decision in boruta.decision.tolist()]
+        )
+        self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
+        self.ImpHistory_ = boruta.history.as_array() if self.holdHistory else None
+        if not self.holdHistory:
+            boruta.history.forget(boruta.decision == REJECTED)
+        if not self.support_.any():
+            warnings.warn(explain_empty_selection(boruta), stacklevel=2)
+        return self
+
+    def _run_settings(self) -> dict[str, str]:
+        return {
+            name: repr(value)
+            for name, value in self.get_params().items()
+            if name not in _LEAVE_RUNS_ALONE
+        }
+
+    def _start_or_resume(self, problem: object, usable: np.ndarray) -> Boruta:
+        if (
+            self.warm_start
+            and getattr(self, "_problem", None) == problem
+            and self.n_iter_ <= self.maxRuns
+        ):
+            boruta = copy.deepcopy(self._boruta)
+        else:
+            level = self.pValue / len(usable) if self.mcAdj else self.pValue
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+            boruta = Boruta(usable, level, self.shadows == "held", seed)
+        if self.maxRuns < boruta.runs_to_decide:
+            warnings.warn(
+                f"maxRuns={self.maxRuns} is too few to decide any column: with {len(usable)} columns and "
+                f"pValue={self.pValue}, it takes at least {boruta.runs_to_decide} runs.",
+                stacklevel=3,
+            )
+        return boruta
+
+    def _check_columns(self, X: Any, labels: list[Any] | None, *, reset: bool) -> None:
+        if labels is not None and not all(type(label) is str for label in labels):
+            # scikit-learn ignores labels that are not text, and refuses a mixture.
+            if not reset and self._labels is not None and labels != self._labels:
+                raise ValueError(
+                    f"X must have the columns seen in fit, in order: {self._labels!r:.300}."
+                )
+            X = X.set_axis(
+                list(map(str, labels))
+                if any(isinstance(label, str) for label in labels)
+                else range(len(labels)),
+                axis=1,
+            )
+        validate_data(self, X, skip_check_array=True, reset=reset)
+        if reset:
+            self._labels = labels
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The mask of the selected columns; it follows `tentative` and `min_features`."""
+        return self._get_support_mask()
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        check_parameters(tentative=self.tentative, min_features=self.min_features)
+        mask = self._boruta.decision == CONFIRMED
+        if self.tentative == "keep":
+            mask |= self._boruta.decision == TENTATIVE
+        elif self.tentative == "rough_fix":
+            mask |= self._boruta.passes_rough_fix()
+        if (shortfall := self.min_features - mask.sum()) > 0:
+            by_rank = np.argsort(self.ranking_)
+            mask[by_rank[~mask[by_rank]][:shortfall]] = True
+        return mask
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns of X, in the same container and with the same dtypes."""
+        columns = self.get_support(indices=True)
+        labels = column_labels(X)
+        if labels is None:
+            X = as_array(X)
+            if not self._takes_gaps and X.dtype.kind == "f":
+                assert_all_finite(X, input_name="X")
+        self._check_columns(X, labels, reset=False)
+        if not len(columns):
+            warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
+        return take(X, columns=columns)
+
+    def summary(self) -> "pd.DataFrame":
+        """Return a pandas frame with a row per column, highest median importance first.
+
+        Its columns are the ``mean``, ``median``, ``min`` and ``max`` importance, the ``hit_share``
+        of the runs, the ``decision``, the run that it was ``decided_in``, and ``selected``.
+        """
+        support = self.support_
+        return summary_frame(self._boruta, self._names(), support)
+
+    def plot(self, ax: "Axes | None" = None, *, max_features: int = 40) -> "Axes":
+        """Draw a box of each column's importances, coloured by decision, among the shadows'.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default, on a new figure.
+        max_features : int, default=40
+            The most columns to draw. Rejected ones are left out first, and the title says so.
+
+        Returns
+        -------
+        ax : matplotlib Axes
+        """
+        check_is_fitted(self)
+        return plots.plot_boxes(self._boruta, self._names(), ax, max_features)
+
+    def plot_history(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each column's importance run by run, with the best shadow's, and return the Axes."""
+        check_is_fitted(self)
+        return plots.plot_history(self._boruta, ax)
+
+    def _names(self) -> list[Any]:
+        return self._labels or [f"x{column}" for column in range(self.n_features_in_)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        model = self.estimator
+        while isinstance(model, Pipeline):
+            model = model[0]
+        takes = InputTags(allow_nan=True, sparse=True)
+        if isinstance(model, BaseEstimator):
+            takes = get_tags(model).input_tags
+        tags.input_tags.allow_nan, tags.input_tags.sparse = takes.allow_nan, takes.sparse
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,247 @@
+"""Other estimators and importances."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import assert_same_fit, chosen, correlation, fit
+from scipy import sparse
+from sklearn import ensemble
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from sklearn_boruta_metrics._importance.columns import permuted_copies
+from sklearn_boruta_metrics._importance.model_setup import prepare_model, seeded_clone
+
+
+def forest():
+    return ensemble.RandomForestClassifier(15, max_depth=5)
+
+
+TAKE_ANYTHING = {
+    "forest": forest,
+    "tree": lambda: DecisionTreeClassifier(max_depth=5),
+    "boosting": lambda: ensemble.HistGradientBoostingClassifier(max_iter=15),
+    "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=15, verbose=-1),
+    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(
+        n_estimators=15, enable_categorical=True
+    ),
+    "catboost": lambda: pytest.importorskip("catboost").CatBoostClassifier(
+        iterations=15, depth=3, verbose=0
+    ),
+}
+TAKE_NUMBERS = {
+    "extra trees": lambda: ensemble.ExtraTreesRegressor(15),
+    "adaboost": lambda: ensemble.AdaBoostClassifier(n_estimators=10),
+    "logistic": LogisticRegression,
+    "margins": RidgeClassifier,
+    "pipeline": lambda: make_pipeline(StandardScaler(), KNeighborsClassifier(15)),
+}
+
+
+def assert_finds(selector, relevant):
+    assert set(np.argsort(selector.ranking_, kind="stable")[: len(relevant)]) == relevant
+    assert relevant <= set(np.flatnonzero(selector.hits_ >= 0.8 * selector.n_iter_))
+
+
+@pytest.fixture
+def mixed(rng):
+    X = pd.DataFrame({"amount [€]": rng.normal(size=400), "colour": rng.choice(list("rgby"), 400)})
+    y = np.where(X["amount [€]"] + 2 * X["colour"].isin(["r", "b"]) > 1, "yes", "no")
+    X = X.assign(noise=rng.normal(size=400), town=rng.choice(list("abc"), 400))
+    return X.mask(rng.random(X.shape) < 0.05), y
+
+
+@pytest.mark.parametrize("name", TAKE_ANYTHING | TAKE_NUMBERS)
+def test_any_model_works_and_is_left_alone(table, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = (TAKE_ANYTHING | TAKE_NUMBERS)[name]()
+    before = pickle.dumps(model)
+    selector = fit(*table, estimator=model, maxRuns=12, random_state=np.random.RandomState(0))
+    assert_finds(selector, {0, 1})
+    assert selector.task_ == ("regression" if name == "extra trees" else "classification")
+    assert pickle.dumps(model) == before
+    assert not list(tmp_path.iterdir())
+    assert_same_fit(selector, fit(*table, estimator=model, maxRuns=12))
+
+
+@pytest.mark.parametrize("name", TAKE_ANYTHING)
+def test_categories_and_gaps_reach_the_model(mixed, name, rng):
+    X, y = mixed
+    settings = {
+        "estimator": TAKE_ANYTHING[name](),
+        "maxRuns": 10,
+        "sample_weight": rng.uniform(1, 2, 400),
+    }
+    selector = fit(X, y, **settings)
+    assert_finds(selector, {0, 1})
+    assert_same_fit(selector, fit(pl.from_pandas(X), y, **settings))
+
+
+def test_a_pipeline_can_pick_columns_by_dtype(mixed):
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")),
+        remainder=SimpleImputer(),
+    )
+    assert_finds(
+        fit(*mixed, estimator=make_pipeline(encoder, LogisticRegression()), maxRuns=10), {0, 1}
+    )
+
+
+@pytest.mark.parametrize(
+    "columns", [["noise"], [0, 1], slice(0, 2), make_column_selector("^noise")]
+)
+def test_a_model_that_would_miss_the_shadows_is_refused(mixed, columns):
+    model = make_pipeline(make_column_transformer((StandardScaler(), columns)), forest())
+    with pytest.raises(ValueError, match="never see the shadows"):
+        fit(*mixed, estimator=model)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (
+            {"estimator": LogisticRegression(), "importance": "impurity"},
+            'lacks. Use importance="permutation"',
+        ),
+        (
+            {"estimator": make_pipeline(PCA(), forest()), "importance": "impurity"},
+            "cannot be traced back",
+        ),
+        ({"estimator": KNeighborsClassifier(), "sample_weight": np.ones(300)}, "does not take it"),
+        ({"estimator": LogisticRegression(), "task": "regression"}, "does not suit"),
+        ({"estimator": LogisticRegression(), "n_estimators": 5}, "no such parameter"),
+        ({"estimator": forest(), "criterion": "gini"}, "Set it on the estimator"),
+        ({"estimator": PCA()}, "no predict method"),
+        ({"estimator": forest(), "importance": correlation}, "would be ignored"),
+        ({"importance": correlation, "groups": np.arange(300)}, "Add a groups parameter"),
+        (
+            {"importance": correlation, "sample_weight": np.ones(300)},
+            "Add a sample_weight parameter",
+        ),
+        ({"importance": lambda X, y: [1, 2]}, r"shape \(2,\).*16 columns"),
+        ({"importance": lambda X, y: X[0] * np.nan}, "NaN"),
+    ],
+)
+def test_what_cannot_work_says_what_would(table, settings, message):
+    with pytest.raises(ValueError, match=message):
+        fit(*table, **settings)
+
+
+def test_a_model_that_takes_no_gaps_or_text_gets_the_column_named(mixed):
+    with pytest.raises(ValueError, match=r"(?s)'amount \[€\]' has NaN.*'colour' holds categories"):
+        fit(*mixed, estimator=LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"criterion": "entropy"},
+        {"task": "regression", "criterion": "squared_error"},
+        {"estimator": forest()},
+        {"estimator": make_pipeline(StandardScaler(), forest())},
+    ],
+)
+def test_impurity(table, settings):
+    assert_finds(fit(*table, importance="impurity", maxRuns=12, **settings), {0, 1})
+
+
+@pytest.mark.parametrize("name", [None, "forest", "logistic", "lightgbm", "xgboost", "catboost"])
+def test_shap(table, mixed, name):
+    pytest.importorskip("shap")
+    model = name and (TAKE_ANYTHING | TAKE_NUMBERS)[name]()
+    data = table if name == "logistic" else mixed
+    assert_finds(fit(*data, estimator=model, importance="shap", maxRuns=10), {0, 1})
+
+
+def test_shap_refuses_a_model_that_it_cannot_explain(table):
+    pytest.importorskip("shap")
+    with pytest.raises(ValueError, match="tree and linear models"):
+        fit(*table, estimator=KNeighborsClassifier(), importance="shap")
+
+
+def test_permutation_is_batched_on_groups_that_the_model_has_not_seen(rng):
+    calls = []
+
+    class Spy(DecisionTreeRegressor):
+        def fit(self, X, y, sample_weight=None):
+            assert isinstance(self.random_state, int)
+            assert (sample_weight == 3).all()
+            self.seen = set(np.concatenate([c for c in X.T if (c == y.astype(int)).all()]))
+            return super().fit(X, y)
+
+        def predict(self, X):
+            calls.append(len(X))
+            assert any(self.seen.isdisjoint(c[: calls[0] // 60]) for c in X.T if c.max() > 9)
+            return super().predict(X)
+
+    groups = np.arange(300) // 10
+    X = np.c_[groups, rng.random((300, 29))]
+    fit(X, groups + 0.5, np.full(300, 3), groups, estimator=Spy(), maxRuns=12)
+    assert calls == [60 * 100, 100] * 12
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, pd.DataFrame])
+def test_permuted_copies(rng, container):
+    X, shuffled = rng.integers(3, size=(6, 4)).astype(float), rng.permutation(6)
+    expected = np.array([X, X])
+    expected[0, :, 1], expected[1, :, 2] = X[shuffled, 1], X[shuffled, 2]
+    copies = permuted_copies(container(X), range(1, 3), shuffled)
+    np.testing.assert_array_equal(
+        copies.toarray() if sparse.issparse(copies) else copies, np.vstack(expected)
+    )
+
+
+def test_sparse_input_reaches_the_model_sparse(table):
+    class Spy(LogisticRegression):
+        def fit(self, X, y):
+            assert sparse.issparse(X)
+            return super().fit(X, y)
+
+    X, y = sparse.csr_array(np.maximum(table[0], 0)), table[1]
+    assert_finds(fit(X, y, estimator=Spy(), maxRuns=12), {0, 1})
+
+
+def test_unusual_targets_reach_a_model(table):
+    X, y = table
+    assert_finds(
+        fit(X, X[:, :3] * [1, 1e6, 1], estimator=LinearRegression(), maxRuns=12), {0, 1, 2}
+    )
+    assert_finds(fit(X, X[:, :2] > 0, estimator=forest(), maxRuns=12), {0, 1})
+    labels = np.where(np.arange(300) == 7, "lone", np.where(y, "yes", "no"))
+    model = forest().set_params(class_weight={"yes": 2, "no": 1, "lone": 1})
+    assert_finds(fit(X, labels, estimator=model, maxRuns=12), {0, 1})
+
+
+def test_a_callable_gets_a_survival_target_and_the_users_dtypes(mixed):
+    X, _ = mixed
+    y = np.rec.fromarrays([np.ones(400, bool), X["amount [€]"].fillna(0)], names="event,time")
+    X = X.astype({"town": "category"}).rename(columns={"noise": "shadow_0"})
+
+    def importance(frame, target):
+        assert target.dtype == y.dtype
+        assert set(map(str, frame.dtypes)) <= set(map(str, X.dtypes))
+        numbers = frame.select_dtypes("number")
+        return (
+            numbers.corrwith(pd.Series(target["time"])).abs().reindex(frame.columns, fill_value=0)
+        )
+
+    selector = fit(X, y, importance=importance)
+    assert (chosen(selector), selector.task_) == ({0}, None)
+
+
+def test_parallel_runs_get_one_thread_each():
+    lightgbm = pytest.importorskip("lightgbm")
+    for model in (forest().set_params(n_jobs=-1), lightgbm.LGBMClassifier()):
+        pipeline = prepare_model(make_pipeline(StandardScaler(), model), 7, single_thread=True)
+        final = seeded_clone(pipeline, np.random.default_rng(0))[-1]
+        assert (final.n_jobs, final.n_estimators, type(final.random_state)) == (1, 7, int)

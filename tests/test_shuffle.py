@@ -1,0 +1,42 @@
+import numpy as np
+from scipy.stats import chisquare
+
+from sklearn_boruta_metrics._shuffle import Shuffler
+
+
+def shuffled(column, groups, rng, n=200):
+    columns = np.tile(np.asarray(column, np.int32), (n, 1))
+    Shuffler(groups).shuffle(columns, rng.bit_generator.random_raw(n))
+    return columns
+
+
+def test_every_permutation_is_equally_likely(rng):
+    orders, counts = np.unique(shuffled(range(4), None, rng, 12_000), axis=0, return_counts=True)
+    assert len(orders) == 24
+    assert (np.sort(orders) == range(4)).all()
+    assert chisquare(counts).pvalue > 0.001
+
+
+def test_the_seed_alone_decides_a_shadow():
+    for groups in (None, np.arange(60) // 6):
+        columns = np.tile(np.arange(60, dtype=np.int32), (4, 1))
+        Shuffler(groups).shuffle(columns, np.array([7, 9, 7, 0], np.uint64))
+        assert (columns[0] == columns[2]).all()
+        assert (columns[0] != columns[1]).any()
+        assert (columns[3] == range(60)).all()
+
+
+def test_a_group_trait_stays_one_whatever_the_sizes(rng):
+    groups = rng.permutation(np.repeat(np.arange(20), np.arange(20) + 1))
+    shadows = shuffled(groups, groups, rng)
+    first = np.unique(groups, return_index=True)[1]
+    assert (shadows == shadows[:, first][:, groups]).all()
+    assert (np.sort(shadows[:, first]) == range(20)).all()
+    assert abs(np.corrcoef(shadows.ravel(), np.tile(groups, 200))[0, 1]) < 0.1
+
+
+def test_rows_keep_their_neighbours_but_not_their_place_in_the_group(rng):
+    shadows = shuffled(range(100), np.arange(100) // 10, rng).reshape(-1, 10)
+    assert (np.diff(shadows) % 10 == 1).all()
+    assert (np.ptp(shadows // 10, axis=1) == 0).all()
+    assert len(set(shadows[:, 0] % 10)) == 10

@@ -1,0 +1,230 @@
+"""X as users have it."""
+
+import datetime as dt
+import tracemalloc
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import polars.testing
+import pytest
+from helpers import assert_same_fit, chosen, fit
+from scipy import sparse
+
+
+@pytest.fixture
+def amounts(rng):
+    """Small whole numbers with gaps, a target that follows them, and noise."""
+    x = rng.integers(0, 40, 200).astype(float)
+    y = x + rng.normal(size=200)
+    x[::9] = np.nan
+    return pd.Series(x), y, rng.normal(size=200)
+
+
+def days(x):
+    return pd.Timestamp("1969-12-20") + pd.to_timedelta(x, unit="D")
+
+
+ORDERED = {
+    "float32": lambda x: x.astype("float32"),
+    "Int64": lambda x: x.astype("Int64"),
+    "arrow": lambda x: x.astype("Int64").astype("uint8[pyarrow]"),
+    "object": lambda x: x.astype("Int64").astype(object),
+    "decimal": lambda x: x.map(Decimal, na_action="ignore"),
+    "text": lambda x: (x + 0.5).map(str, na_action="ignore"),
+    "infinite": lambda x: x.replace({0: -np.inf, 39: np.inf}),
+    "pandas sparse": lambda x: x.astype(pd.SparseDtype()),
+    "datetime": days,
+    "zoned": lambda x: days(x).dt.tz_localize("Asia/Tokyo"),
+    "arrow datetime": lambda x: days(x).astype("timestamp[ms][pyarrow]"),
+    "arrow date": lambda x: days(x).astype("date32[pyarrow]"),
+    "date objects": lambda x: days(x).dt.date,
+    "period": lambda x: days(x).dt.to_period("D"),
+    "time": lambda x: x.map(lambda minute: dt.time(1, int(minute)), na_action="ignore"),
+    "duration": lambda x: pd.to_timedelta(x, unit="s"),
+    "arrow duration": lambda x: pd.to_timedelta(x, unit="s").astype("duration[s][pyarrow]"),
+    "ordered": lambda x: pd.cut(x, np.arange(-1, 40), labels=[f"n{i}" for i in range(40)]),
+    "intervals": lambda x: pd.cut(x, np.arange(-1, 40)),
+}
+
+
+@pytest.mark.parametrize("kind", ORDERED)
+def test_whatever_has_an_order_is_read_as_numbers(amounts, kind):
+    x, y, noise = amounts
+    X = pd.DataFrame({"x": ORDERED[kind](x), "noise": noise}).set_axis(np.arange(200) % 7)
+    selector = fit(X, y)
+    assert_same_fit(selector, fit(np.c_[x, noise], y))
+    pd.testing.assert_frame_equal(selector.transform(X), X[["x"]])
+    pd.testing.assert_frame_equal(selector.set_output(transform="pandas").transform(X), X[["x"]])
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        pl.Int8,
+        pl.Float32,
+        pl.Date,
+        pl.Datetime("ms", "UTC"),
+        pl.Duration("ns"),
+        pl.Time,
+        pl.Decimal(9, 2),
+        pl.Enum,
+    ],
+    ids=str,
+)
+def test_polars_dtypes(amounts, dtype):
+    x, y, noise = amounts
+    column = pl.Series(x).cast(pl.Int64)
+    if dtype == pl.Enum:
+        column, dtype = column.cast(pl.String), pl.Enum(map(str, range(40)))
+    X = pl.DataFrame(
+        {"x": (column * 1000 if dtype == pl.Time else column).cast(dtype), "noise": noise}
+    )
+    selector = fit(X, y)
+    assert_same_fit(selector, fit(np.c_[x, noise], y))
+    pl.testing.assert_frame_equal(selector.transform(X), X[["x"]])
+    pl.testing.assert_frame_equal(selector.set_output(transform="polars").transform(X), X[["x"]])
+
+
+@pytest.mark.parametrize("n_levels", [2, 5, 40])
+def test_every_spelling_of_a_category_gives_one_result(rng, n_levels):
+    codes = rng.integers(n_levels, size=400)
+    y = codes % 2 + 0.3 * rng.normal(size=400)
+    X = pd.DataFrame(
+        {
+            "c": [f"v{code}" for code in codes],
+            "flag": rng.random(400) < 0.5,
+            "z": rng.normal(size=400),
+        }
+    )
+    X.loc[::11, "c"] = None
+    expected = fit(X, y)
+    assert chosen(expected) == {0}
+    as_polars = pl.from_pandas(X)
+    for variant in [
+        *(
+            X.astype({"c": dtype, "flag": "boolean"})
+            for dtype in (object, "category", "string[pyarrow]")
+        ),
+        X.assign(c=X["c"].str[1:]),
+        X.to_numpy(),
+        X.to_numpy().tolist(),
+        as_polars,
+        as_polars.cast({"c": pl.Categorical}),
+        as_polars.to_arrow(),
+    ]:
+        assert_same_fit(fit(variant, y), expected)
+
+
+def test_being_missing_can_matter(rng):
+    X, y = rng.normal(size=(300, 8)), rng.random(300) < 0.5
+    X[y & (rng.random(300) < 0.3), 0] = np.nan
+    X[:, 1] += 1.5 * y
+    X[rng.random(300) < 0.1, 1:] = np.nan
+    selector = fit(X, y)
+    assert chosen(selector) == {0, 1}
+    np.testing.assert_array_equal(selector.transform(X), X[:, :2])
+    assert_same_fit(fit(np.ma.array(np.nan_to_num(X), mask=np.isnan(X)), y), selector)
+
+
+def test_many_levels_give_no_advantage_and_no_handicap():
+    identifiers = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        shop, n = rng.integers(200, size=1500), 1500
+        X = pd.DataFrame(rng.normal(size=(n, 8))).add_prefix("z")
+        X = X.assign(row=range(n), name=[f"n{i}" for i in range(n)], shop=pd.Categorical(shop))
+        X = X.assign(**{f"id{k}": pd.Categorical(rng.integers(k, size=n)) for k in (50, 500)})
+        selected = set(
+            fit(
+                X, 0.7 * rng.normal(size=200)[shop] + X["z0"] + rng.normal(size=n)
+            ).get_feature_names_out()
+        )
+        assert {"shop", "z0"} <= selected
+        identifiers += len(selected & {"row", "name", "id50", "id500"})
+    assert identifiers <= 2
+
+
+def test_names_do_not_leak_the_order_of_sorted_rows(table):
+    X, y = table
+    frame = pd.DataFrame({"a": X[np.argsort(y), 0], "name": [f"n{i:03}" for i in range(300)]})
+    assert chosen(fit(frame, np.sort(y))) == {0}
+
+
+def test_categories_can_interact(rng):
+    a, b, c = rng.integers(4, size=(3, 600))
+    X = pd.DataFrame({"a": a, "b": b, "c": c}).astype("category")
+    assert chosen(fit(X, (a + b) % 2)) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a b", "[x]", "列"],
+        ["shadow_0", "shadowMax", ""],
+        [5, 3, 1],
+        [0, "a", 2.5],
+        [("a", 1), ("a", 2), ("b", 1)],
+        ["^a.*$", "*", "c"],
+    ],
+)
+def test_any_column_names(table, names):
+    X, y = pd.DataFrame(table[0][:, :3], columns=names), table[1]
+    frames = [X, pl.from_pandas(X)] if all(isinstance(name, str) for name in names) else [X]
+    for frame in frames:
+        selector = fit(frame, y)
+        assert list(selector.transform(frame).columns) == names[:2]
+        assert set(selector.summary().index) == set(names)
+    with pytest.raises(ValueError, match="order"):
+        fit(X, y).transform(X.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (pd.DataFrame(np.eye(4), columns=list("abbc")), "more than one column named 'b'"),
+        (pd.DataFrame({"tags": ["a", ["b"], "c", "d"]}), "'tags' of X holds a list"),
+        (pl.DataFrame({"tags": [[1], [2], [3], [4]]}), "'tags' of X holds a list"),
+        (
+            pd.DataFrame({"age": [1, 2, "?", 4]}),
+            r"'age' of X mixes numbers \(1\) and text \('\?'\)",
+        ),
+        (pd.DataFrame({"wave": [1j, 2, 3, 4]}), "Complex.*'wave'"),
+        (pl.LazyFrame({"a": [1, 2, 3, 4]}), "collect"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_by_name(X, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        fit(X, [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+def test_sparse_equals_dense(table, container):
+    X, y = np.where(np.abs(table[0]) > 0.7, table[0], 0), table[1]
+    selector = fit(container(X), y)
+    assert_same_fit(selector, fit(X, y))
+    np.testing.assert_array_equal(selector.transform(container(X)).toarray(), X[:, :2])
+
+
+def test_a_big_sparse_table_never_becomes_dense_floats(rng):
+    X = sparse.random(5000, 2000, density=0.01, format="csr", random_state=0)
+    y = X[:, :3].sum(axis=1).A1 > 0
+    fit(X[:200, :5], y[:200])  # compiling takes memory of its own
+    tracemalloc.start()
+    selector = fit(X, y, maxRuns=20, n_estimators=200, min_features=3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert chosen(selector) == {0, 1, 2}
+    assert peak < 5000 * 2000 * 8
+
+
+def test_memory_maps_and_layouts(table, tmp_path):
+    X, y = table
+    np.save(tmp_path / "X.npy", X)
+    for variant in (
+        np.load(tmp_path / "X.npy", mmap_mode="r"),
+        np.asfortranarray(X),
+        X.astype(">f8"),
+    ):
+        assert_same_fit(fit(variant, y), fit(X, y))

@@ -1,0 +1,147 @@
+"""Targets, weights and groups."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import assert_same_fit, chosen, fit
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda y: y.tolist(),
+        lambda y: y == 0,
+        lambda y: y * 2.0 - 1,
+        lambda y: np.where(y, "cat", "dog"),
+        lambda y: pd.Series(np.where(y, "1.5", "2.5"), index=np.arange(len(y))[::-1]),
+        lambda y: pd.Series(y, dtype="category"),
+        lambda y: pd.Categorical(np.where(y, "a", "b"), ordered=True),
+        lambda y: pd.Series(y, dtype="boolean"),
+        lambda y: pd.DataFrame({"y": y}),
+        lambda y: pl.Series(np.where(y, "a", "b")),
+        lambda y: y[:, None],
+    ],
+)
+def test_every_spelling_of_two_classes_gives_one_result(table, convert):
+    X, y = table
+    selector = fit(X, convert(y))
+    assert selector.task_ == "classification"
+    assert_same_fit(selector, fit(X, y))
+
+
+@pytest.mark.parametrize(
+    ("y", "task"),
+    [
+        (np.arange(300) % 10, "classification"),
+        (np.arange(300) % 10 * 5.0, "classification"),
+        (pd.Categorical(np.arange(300) % 15), "classification"),
+        (
+            pd.Series(np.arange(300) % 15).astype(pd.CategoricalDtype(ordered=True)),
+            "classification",
+        ),
+        (np.arange(300) % 3 / 2, "regression"),
+        (np.arange(300) % 11 * 100, "regression"),
+        (np.arange(300) % 31, "regression"),
+        (pd.date_range("2020", periods=300), "regression"),
+    ],
+)
+@pytest.mark.filterwarnings("error:y holds")
+def test_the_task_is_inferred(table, y, task):
+    assert fit(table[0], y, maxRuns=10).task_ == task
+
+
+def test_a_doubtful_task_is_announced(table):
+    y = np.arange(300) % 12
+    with pytest.warns(UserWarning, match='Regression was chosen. Pass task="classification"'):
+        assert fit(table[0], y).task_ == "regression"
+    assert fit(table[0], y, task="classification").task_ == "classification"
+
+
+def test_a_task_that_does_not_suit_y_is_refused(table):
+    X, y = table
+    with pytest.raises(ValueError, match="looks continuous"):
+        fit(X, X[:, 0], task="classification")
+    with pytest.raises(ValueError, match="y holds labels"):
+        fit(X, np.where(y, "a", "b"), task="regression")
+
+
+def test_many_classes_some_tiny(rng):
+    y = np.r_[rng.integers(0, 12, 1200), 12, 13, 13]
+    X = rng.normal(size=(len(y), 15))
+    X[:, :4] += 2 * (y[:, None] == [0, 3, 6, 9])
+    assert chosen(fit(X, y.astype(str))) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(("n_rows", "n_rare"), [(3000, 30), (100_000, 50)])
+def test_a_rare_class(rng, n_rows, n_rare):
+    X, y = rng.normal(size=(n_rows, 10)), np.arange(n_rows) < n_rare
+    X[y, :2] += 1.3
+    assert chosen(fit(X, y)) >= {0, 1}
+
+
+@pytest.mark.parametrize(("labels", "task"), [(False, "regression"), (True, "classification")])
+def test_each_output_contributes(table, labels, task):
+    X, _ = table
+    y = X[:, :3] * [1e6, 1, 1e-6]
+    selector = fit(X, y > 0 if labels else y)
+    assert (chosen(selector), selector.task_) == ({0, 1, 2}, task)
+
+
+def test_outliers_hide_nothing(rng):
+    X = rng.normal(size=(600, 20))
+    y = np.exp(X[:, :4].sum(axis=1))
+    y[:4] = 1e12
+    assert chosen(fit(X, y)) == {0, 1, 2, 3}
+
+
+def test_rows_of_weight_zero_count_for_nothing(rng):
+    X, weights = rng.normal(size=(400, 6)), np.arange(400) % 2
+    y = np.where(weights, X[:, 0], X[:, 1])
+    selector = fit(X, y, weights)
+    assert chosen(selector) == {0}
+    assert_same_fit(selector, fit(X[1::2], y[1::2]))
+    assert_same_fit(selector, fit(pd.DataFrame(X).astype(object), pl.Series(y), weights * 1e-30))
+
+
+def test_light_rows_count_for_little(rng):
+    X, is_heavy = rng.normal(size=(600, 6)), np.arange(600) % 2
+    y = np.where(is_heavy, X[:, 0], X[:, 1])
+    assert 1 in chosen(fit(X, y))
+    assert chosen(fit(X, y, is_heavy + 1e-4)) == {0}
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+def test_groups_keep_a_patients_noise_from_being_confirmed(is_ragged):
+    with_groups, without = [], []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        groups = np.repeat(np.arange(50), rng.integers(1, 20, 50) if is_ragged else 10)
+        X = rng.normal(size=(50, 21))[groups]
+        y = X[:, 0] + 0.5 * rng.normal(size=50)[groups]
+        X[:, ::2] += is_ragged * 0.3 * rng.normal(size=(len(y), 11))
+        with_groups.append(chosen(fit(X, y, groups=groups.astype(str))))
+        without.append(chosen(fit(X, y)))
+    assert all(0 in columns for columns in with_groups)
+    assert np.mean([len(columns) - 1 for columns in with_groups]) <= 1
+    assert np.mean([len(columns) - 1 for columns in without]) > 10
+
+
+def test_a_column_that_matters_within_groups_is_found(rng):
+    groups, visit = np.divmod(np.arange(400), 10)
+    X = np.c_[visit, rng.normal(size=(400, 5))]
+    assert {0, 1} <= chosen(
+        fit(X, visit / 3 + X[:, 1] + rng.normal(size=40)[groups], groups=groups)
+    )
+
+
+def test_blocks_of_time_keep_drifting_noise_out():
+    confirmed = []
+    for seed in range(5):
+        steps = np.random.default_rng(seed).normal(size=(1000, 13))
+        drift = pd.DataFrame(steps).ewm(span=30).mean().to_numpy()
+        confirmed.append(
+            chosen(fit(drift[:, :12], drift[:, 0] + drift[:, 12], groups=np.arange(1000) // 100))
+        )
+    assert all(0 in columns for columns in confirmed)
+    assert sum(map(len, confirmed)) <= 5 + 5
