@@ -15,7 +15,6 @@ REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 DECISION_NAMES = {CONFIRMED: "Confirmed", TENTATIVE: "Tentative", REJECTED: "Rejected"}
 
 _MIN_SHADOWS = 5
-_HELD_PER_RUN = 1
 _BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
 _REAL_CHANCE = 0.02  # of being confirmed; below it, early stopping gives a column up
 
@@ -52,7 +51,7 @@ class Boruta:
     level : float
         The level of each binomial test, after any correction.
     hold_bar : bool
-        Whether the best shadows of the first batch come back in later runs.
+        Whether the best shadow of each run of the first batch comes back in later runs.
     seed : int
         Decides every run, together with the run's number.
     """
@@ -140,7 +139,7 @@ class Boruta:
     def _record(self, run: Run, importances: np.ndarray) -> np.ndarray:
         of_columns, of_shadows = importances[: len(run.columns)], importances[len(run.columns) :]
         if self.n_runs < self.runs_to_decide:
-            best = np.argsort(-of_shadows, kind="stable")[:_HELD_PER_RUN]
+            best = [np.argmax(of_shadows)]
             self._winners.append(Shadows(run.shadows.sources[best], run.shadows.seeds[best]))
 
         # A column rejected earlier in the batch was still fitted, but no longer counts.

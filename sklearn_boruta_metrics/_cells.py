@@ -127,7 +127,7 @@ def _look_up(places: np.ndarray, numbers: list[Any]) -> Cells:
 
 
 def _kind(cell_type: type) -> str:
-    if issubclass(cell_type, _TIMES):
+    if issubclass(cell_type, _TIMES) or hasattr(cell_type, "to_timestamp"):
         return "times"
     if issubclass(cell_type, _NUMBERS):
         return "numbers"
@@ -135,6 +135,8 @@ def _kind(cell_type: type) -> str:
 
 
 def _seconds(time: Any) -> float:
+    if hasattr(time, "to_timestamp"):  # a pandas Period
+        time = time.to_timestamp()
     if isinstance(time, np.datetime64):
         time = time - np.datetime64(_EPOCH)
     if isinstance(time, np.timedelta64):

@@ -45,5 +45,7 @@ class Dispatcher:
         return pool(library.delayed(_evaluate)(self._payload, run) for run in runs)
 
 
-def _evaluate(importance: Importance, run: Run) -> np.ndarray:
+def _evaluate(payload: Any, run: Run) -> np.ndarray:
+    # If a cluster shrinks to one core, joblib calls this on the client, with the future unresolved.
+    importance = payload if callable(payload) else payload.result()
     return importance(run)

@@ -21,7 +21,7 @@ from ._parameters import check_parameters
 from ._reporting import plots
 from ._reporting.summary import explain_empty_selection, summary_frame
 from ._reporting.trace import Trace
-from ._table import Table, as_array, column_labels, take
+from ._table import Table, as_array, column_labels, relabel, take
 from ._target import read_target
 
 if TYPE_CHECKING:
@@ -265,12 +265,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
                 raise ValueError(
                     f"X must have the columns seen in fit, in order: {self._labels!r:.300}."
                 )
-            X = X.set_axis(
-                list(map(str, labels))
-                if any(isinstance(label, str) for label in labels)
-                else range(len(labels)),
-                axis=1,
-            )
+            has_text = any(isinstance(label, str) for label in labels)
+            X = relabel(X, list(map(str, labels)) if has_text else range(len(labels)))
         validate_data(self, X, skip_check_array=True, reset=reset)
         if reset:
             self._labels = labels
@@ -304,7 +300,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self._check_columns(X, labels, reset=False)
         if not len(columns):
             warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
-        return take(X, columns=columns)
+        selected = take(X, columns=columns)
+        if self._labels is None and labels is not None:  # agree with get_feature_names_out
+            return relabel(selected, self.get_feature_names_out())
+        return selected
 
     def summary(self) -> "pd.DataFrame":
         """Return a pandas frame with a row per column, highest median importance first.

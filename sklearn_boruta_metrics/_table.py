@@ -1,6 +1,7 @@
 """Take X as users have it: an array, a sparse matrix or a data frame."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -123,6 +124,14 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
     if isinstance(data, list | tuple):
         return [data[row] for row in rows]
     return data[rows] if columns is None else data[:, columns]
+
+
+def relabel(frame: Any, labels: Iterable[Any]) -> Any:
+    """Return the frame with other column labels."""
+    if nw.dependencies.is_pandas_like_dataframe(frame):
+        return frame.set_axis(labels, axis=1)
+    wrapped = nw.from_native(frame, eager_only=True)
+    return wrapped.rename(dict(zip(wrapped.columns, labels, strict=True))).to_native()
 
 
 def _numeric_frame_values(frame: Any) -> np.ndarray:

@@ -84,7 +84,9 @@ def read_target(
 def _per_row(data: Any, name: str, n_rows: int) -> Any:
     if sparse.issparse(data):
         data = data.toarray()
-    elif np.ma.is_masked(data):
+    elif hasattr(data, "categories"):  # a bare pandas Categorical, whose dtype NumPy would lose
+        data = nw.dependencies.get_pandas().Series(data)
+    elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked values. Drop those rows.")
     elif not nw.dependencies.is_into_dataframe(data) and not nw.dependencies.is_into_series(data):
         is_text = isinstance(data, list | tuple) and any(isinstance(cell, str) for cell in data)

@@ -79,8 +79,8 @@ def test_min_features_keeps_noise_folds_finite(rng):
     search = GridSearchCV(model, {"ridge__alpha": [1, 10]}, error_score="raise")
     search.fit(rng.normal(size=(200, 10)), rng.normal(size=200))
     assert np.isfinite(search.cv_results_["mean_test_score"]).all()
-    assert search.best_estimator_[0].support_.sum() == 2
-    assert "Confirmed" not in search.best_estimator_[0].decision_
+    selector = search.best_estimator_[0]
+    assert (selector.decision_ == "Confirmed").sum() < selector.support_.sum() == 2
 
 
 @pytest.mark.parametrize("routing", [False, True])

@@ -31,7 +31,7 @@ def test_dask_gets_the_table_once_and_survives_a_killed_worker(graded, monkeypat
     settings = {"n_estimators": 2000, "maxRuns": 40}
     expected, report, scattered = fit(*graded, **settings), Trace.report, []
     cluster = distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, distributed.Client(cluster) as client:
         victim, scatter = next(iter(client.run(os.getpid).values())), client.scatter

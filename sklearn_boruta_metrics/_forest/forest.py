@@ -17,7 +17,6 @@ _ERROR_PADDING = 2.0
 _ROWS_FOR_BLOCK_BAGS = 1000
 _ROWS_PER_CALL = 2**22  # trees times rows in one kernel call, which Ctrl-C has to wait for
 _TREES_PER_CALL = 1024
-C = dict(Tlin=2, small=500, mrows=24, T=20)
 
 
 @dataclass(frozen=True)
@@ -70,16 +69,15 @@ class Forest:
 def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
     """Return the default forest size.
 
-    Few rows make trees cheap and noisy, so they get more, as do many classes or outputs. However
-    wide the table, every column must be tried often.
+    Few rows make trees cheap and noisy, so they get more, as do many classes or outputs.
     """
-    usual = C["T"] * math.sqrt(n_columns) * min(max(C["small"] / n_rows, 1), 5)
-    return int(max(usual, C["Tlin"] * n_columns) * min(math.sqrt(n_targets), 3))
+    for_few_rows = min(max(250 / n_rows, 1), 4)
+    return int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
 
 
 def _candidate_rate(n_rows: int, n_columns: int) -> int:
     """Many candidates find interactions, given the rows; few keep strong columns from hiding weak."""
-    wanted = max(min(1.5 * math.sqrt(n_columns), n_rows / C["mrows"]), 3)
+    wanted = max(min(1.5 * math.sqrt(n_columns), n_rows / 32), 3)
     per_panel = n_columns / math.ceil(n_columns / WIDTH)
     return min(int(256 * wanted / per_panel), 255)
 
