@@ -31,7 +31,7 @@ def _seconds(function, number=1, repeat=3):
 
 
 def _mixed(X):
-    """Recast a sixth of the columns each as short text, long categories, dates, gappy integers, flags."""
+    """Make a sixth each: 5-level text, 60-level categories, dates, gappy integers, flags."""
     frame = pd.DataFrame(X).rename(columns=str)
     recasts = [
         lambda x: pd.qcut(x, 5, labels=list("abcde")).astype(str),

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import pickle
-import resource
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -19,16 +19,23 @@ WIDE = [(200, n_columns) for n_columns in (100, 1000, 10_000, 100_000)]
 PLANTED = 10
 
 
+def _megabytes(field):
+    """Ask Linux; getrusage would report the parent process's peak."""
+    return (
+        int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+    )
+
+
 def _measure(shape):
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal(shape, np.float32), rng.integers(2, size=shape[0])
     X[:, :PLANTED] += y[:, None] * (1.2 if shape[0] <= 200 else 0.5)
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = _megabytes("VmRSS")
     BorutaSelector().fit(X[:100, :5], y[:100])
     start = time.perf_counter()
     selector = BorutaSelector(n_jobs=2, random_state=0).fit(X, y)
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak = _megabytes("VmHWM")
 
     # What a cluster would be sent: the table once, then each run.
     sizes = []
@@ -52,7 +59,7 @@ def _measure(shape):
         "runs": selector.n_iter_,
         f"found of {PLANTED}": selector.support_[:PLANTED].sum(),
         "false": selector.support_[PLANTED:].sum(),
-        "extra MB": round((peak - before) / 1000),
+        "extra MB": round(peak - before),
         "input MB": round(X.nbytes / 1e6),
         "first run, s": sizes[0],
         "sent once, MB": sizes[1] / 1e6,

@@ -79,7 +79,7 @@ class Boruta:
         early_stopping: bool,
         on_run: Callable[[np.ndarray], None],
     ) -> str:
-        """Make runs until there is a reason to stop, and return it. `on_run` gets each run's hits."""
+        """Run until there is a reason to stop, and return it. `on_run` gets each run's hits."""
         reason = self._stop_reason(max_runs, early_stopping)
 
         def is_wanted(_: Run) -> bool:
@@ -106,7 +106,7 @@ class Boruta:
         return np.nan_to_num(self.history.statistics[:, STATISTICS.index("median")], nan=-np.inf)
 
     def ranking(self) -> np.ndarray:
-        """Rank confirmed columns 1, and the rest from 2: by decision, hit share, then importance."""
+        """Rank confirmed columns 1, the rest from 2: by decision, hit share, then importance."""
         order = np.lexsort((-self.median_importance(), -self.hit_share(), -self.decision))
         ranks = np.ones(len(order), np.int64)
         rest = order[self.decision[order] != CONFIRMED]

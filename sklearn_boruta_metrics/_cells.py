@@ -24,14 +24,21 @@ class Cells(NamedTuple):
 
     def codes(self) -> np.ndarray:
         """Return a category's codes, with missing values as one more level."""
-        return factorize(np.nan_to_num(self.values, nan=-1).astype(np.int32))[0]
+        is_missing = np.isnan(self.values)
+        codes = np.where(is_missing, -1, self.values).astype(np.int32)
+        return factorize(codes)[0] if is_missing.any() else codes
 
 
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return codes, and the distinct values in order of appearance, which no relabelling changes."""
+    """Return codes and distinct values in order of appearance, which no relabelling changes."""
     distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return np.argsort(order).astype(np.int32)[codes], distinct[order]
+
+
+def is_plain_number(dtype: Any) -> bool:
+    """Tell whether NumPy has a counterpart of this narwhals dtype."""
+    return dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128))
 
 
 def read_cells(column: Any, label: str) -> Cells:
@@ -39,14 +46,7 @@ def read_cells(column: Any, label: str) -> Cells:
     if isinstance(column, np.ndarray):
         return _read_array(column, label)
     dtype = column.dtype
-    if dtype.is_integer() or dtype.is_float():
-        return Cells(np.asarray(column.cast(nw.Float64).to_numpy(), np.float64))
-    if dtype == nw.Datetime:
-        column = column.dt.timestamp("us")
-        return Cells(
-            np.where(column.is_null().to_numpy(), np.nan, read_cells(column, label).values)
-        )
-    if dtype == nw.Date or dtype == nw.Duration:
+    if is_plain_number(dtype) or dtype.is_temporal() or dtype.is_boolean():
         return _read_array(column.to_numpy(), label)
     if dtype != nw.Enum and dtype != nw.Categorical:
         return _read_objects(column.to_list(), label)
@@ -107,8 +107,8 @@ def _enumerate(cells: list[Any], label: str) -> tuple[np.ndarray, list[Any]]:
             if type(cell).__hash__ is None or isinstance(cell, tuple | frozenset)
         )
         raise TypeError(
-            f"{label} holds a {type(nested).__name__}, but every cell of the argument must be a single "
-            "string, number, date or gap. Expand it into columns, or drop it."
+            f"{label} holds a {type(nested).__name__}, but every cell of the argument must be a "
+            "single string, number, date or gap. Expand it into columns, or drop it."
         )
     # NaN and NaT differ from themselves, and pandas' NA is neither equal nor unequal.
     levels = [
@@ -121,9 +121,8 @@ def _enumerate(cells: list[Any], label: str) -> tuple[np.ndarray, list[Any]]:
 
 
 def _look_up(places: np.ndarray, numbers: list[Any]) -> Cells:
-    return Cells(
-        np.array([*numbers, np.nan], np.float64)[np.nan_to_num(places, nan=-1).astype(np.intp)]
-    )
+    table = np.array([np.nan, *numbers], np.float64)
+    return Cells(table[np.fmax(places + 1, 0).astype(np.intp)])
 
 
 def _kind(cell_type: type) -> str:

@@ -7,8 +7,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 
 def fit_parameters(model: Any, sample_weight: Any, groups: Any) -> dict[str, Any]:
-    """Return arguments for ``model.fit``, with metadata routing off, that reach every step that takes them.
+    """Return arguments for ``model.fit`` that reach every step that takes them.
 
+    They are meant for a fit with metadata routing off.
     Raises a ValueError if the weights would not reach the final model.
     """
     final = final_step(model)

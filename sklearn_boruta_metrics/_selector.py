@@ -127,6 +127,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    _labels: list[Any] | None
 
     def __init__(
         self,
@@ -219,7 +220,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
         self._check_columns(X, table.labels, reset=True)
         self._problem, self._boruta = problem, boruta
-        self._takes_gaps = importance.has_gaps or get_tags(self).input_tags.allow_nan
+        self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.task, reason, boruta.n_runs
         self.decision_ = np.array(
             [DECISION_NAMES[decision] for decision in boruta.decision.tolist()]
@@ -252,8 +253,9 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             boruta = Boruta(usable, level, self.shadows == "held", seed)
         if self.maxRuns < boruta.runs_to_decide:
             warnings.warn(
-                f"maxRuns={self.maxRuns} is too few to decide any column: with {len(usable)} columns and "
-                f"pValue={self.pValue}, it takes at least {boruta.runs_to_decide} runs.",
+                f"maxRuns={self.maxRuns} is too few to decide any column: with {len(usable)} "
+                f"columns and pValue={self.pValue}, it takes at least {boruta.runs_to_decide} "
+                "runs.",
                 stacklevel=3,
             )
         return boruta

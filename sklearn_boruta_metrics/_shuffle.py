@@ -26,7 +26,7 @@ class Shuffler:
             self._size_keys = np.log(sizes) / _SIZE_JITTER
 
     def shuffle(self, columns: np.ndarray, seeds: np.ndarray) -> None:
-        """Shuffle in place each row of `columns`, a C-ordered integer array, whose seed is not 0."""
+        """Shuffle in place each row of a C-ordered integer array whose seed is not 0."""
         if self.groups is None:
             _shuffle_rows(columns, read_only(seeds))
         else:
@@ -46,8 +46,7 @@ class Shuffler:
         """Tell, for each row of `columns`, whether any group holds two different values."""
         if self.groups is None:
             return np.zeros(len(columns), np.bool_)
-        first = columns.take(self._first_member, axis=1)
-        return ((columns != first) & ~(np.isnan(columns) & np.isnan(first))).any(axis=1)
+        return differ(columns, columns.take(self._first_member, axis=1))
 
     def _trade_groups(
         self, columns: np.ndarray, seeds: np.ndarray, varies: np.ndarray
@@ -60,6 +59,11 @@ class Shuffler:
             columns, queues, uniform, read_only(self._members), read_only(self._bounds), traded
         )
         return traded
+
+
+def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Tell which rows of `columns` differ anywhere from `others`, taking NaN to equal NaN."""
+    return ((columns != others) & ~(np.isnan(columns) & np.isnan(others))).any(axis=1)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ._cells import Cells, read_cells
+from ._cells import Cells, is_plain_number, read_cells
 
 MAX_COLUMNS = 1_000_000
 MAX_ROWS = 100_000_000
@@ -42,6 +42,7 @@ class Table:
         self.data = nw.from_native(X, eager_only=True) if self.labels is not None else as_array(X)
         self.n_rows, self.n_columns = self.data.shape
         self.rows: Any = slice(None)
+        self.is_numeric_array = self.labels is None and self.data.dtype.kind in "biuf"
         if not self.n_rows or not self.n_columns:
             raise ValueError(f"X has shape {self.data.shape}; it needs rows and columns.")
         if (
@@ -50,9 +51,9 @@ class Table:
             or self.n_rows * self.n_columns > MAX_CELLS
         ):
             raise ValueError(
-                f"X has {self.n_rows:,} rows and {self.n_columns:,} columns. The limits are {MAX_ROWS:,} rows, "
-                f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells, zeros included. Pass a sample of the rows, "
-                "or drop nearly empty columns."
+                f"X has {self.n_rows:,} rows and {self.n_columns:,} columns. The limits are "
+                f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells, zeros "
+                "included. Pass a sample of the rows, or drop nearly empty columns."
             )
         if sparse.issparse(self.data):
             self.data = self.data.tocsc()
@@ -70,11 +71,9 @@ class Table:
         part = self.data[:, start:stop]
         if sparse.issparse(part):
             return Block(part[self.rows].toarray().T, {})
-        if self.labels is None and part.dtype.kind in "biuf":
+        if self.is_numeric_array:
             return Block(part[self.rows].T, {})
-        if self.labels is not None and all(
-            d.is_float() or d.is_integer() for d in part.schema.values()
-        ):
+        if self.labels is not None and all(map(is_plain_number, part.schema.values())):
             return Block(_numeric_frame_values(part)[self.rows].T, {})
 
         part = part if isinstance(self.rows, slice) else part[self.rows]
@@ -102,9 +101,9 @@ def column_labels(X: Any) -> list[Any] | None:
 
 
 def as_array(X: Any) -> Any:
-    """Check that X is two-dimensional, and make it an array or a sparse matrix that can be sliced."""
-    if np.ma.isMaskedArray(X):
-        X = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, X.data)
+    """Return X as a two-dimensional array, or as a sparse matrix that can be sliced."""
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
     elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, dtype=object)  # or NumPy would turn the numbers into text as well
     return check_array(

@@ -2,13 +2,11 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 
 from ._cells import Cells, factorize, read_cells, read_labels
 from ._table import Table, take
@@ -29,11 +27,6 @@ class Target:
     classes: list[list[Any]]  # per output, the label of each code; empty for regression
     weights: np.ndarray | None
     groups: np.ndarray | None  # codes from 0
-
-    @cached_property
-    def quantiles(self) -> np.ndarray:
-        """Each value's place between 0 and 1 in its output, which no outlier can sway."""
-        return (rankdata(self.values, axis=1) - 0.5) / self.values.shape[1]
 
 
 def read_target(
@@ -113,8 +106,8 @@ def _group_codes(groups: Any) -> np.ndarray:
     codes = cells.values.astype(np.int32)
     if codes.max() + 1 < _MIN_GROUPS:
         raise ValueError(
-            f"groups has {codes.max() + 1} distinct values, too few to hold some out and shuffle the rest. "
-            f"Pass at least {_MIN_GROUPS} groups, or none."
+            f"groups has {codes.max() + 1} distinct values, too few to hold some out and shuffle "
+            f"the rest. Pass at least {_MIN_GROUPS} groups, or none."
         )
     return codes
 
@@ -128,7 +121,8 @@ def _read_output(column: Any) -> Cells:
     cells = read_labels(column, "y") if is_text else read_cells(column, "y")
     if n_bad := np.count_nonzero(~np.isfinite(cells.values)):
         raise ValueError(
-            f"y is missing, NaN or infinite in {n_bad} of {len(cells.values)} rows. Drop those rows."
+            f"y is missing, NaN or infinite in {n_bad} of {len(cells.values)} rows. Drop those "
+            "rows."
         )
     return cells
 
@@ -145,8 +139,9 @@ def _infer_task(outputs: list[Cells]) -> str:
         and np.ptp(whole[0]) + 1 == len(whole[0]) <= _MAX_DOUBTFUL_CLASSES
     ):
         warnings.warn(
-            f"y holds {len(whole[0])} consecutive integers, which could be amounts or classes. Regression was "
-            'chosen. Pass task="classification" for classes, or task="regression" to silence this.',
+            f"y holds {len(whole[0])} consecutive integers, which could be amounts or classes. "
+            'Regression was chosen. Pass task="classification" for classes, or task="regression" '
+            "to silence this.",
             stacklevel=4,
         )
     return "regression"
@@ -159,8 +154,8 @@ def _as_numbers(output: Cells) -> np.ndarray:
         return np.array(output.levels, np.float64)[output.values.astype(np.intp)]
     except (TypeError, ValueError):
         raise ValueError(
-            f"y holds labels such as {output.levels[0]!r}, but the task is regression. Pass numbers, or "
-            'classes alone with task="classification".'
+            f"y holds labels such as {output.levels[0]!r}, but the task is regression. Pass "
+            'numbers, or classes alone with task="classification".'
         ) from None
 
 
@@ -168,8 +163,9 @@ def _as_classes(output: Cells) -> tuple[np.ndarray, list[Any]]:
     codes, distinct = factorize(output.values)
     if len(distinct) > max(_MAX_DOUBTFUL_CLASSES, 0.9 * len(codes)):
         raise ValueError(
-            f"y has {len(distinct)} classes in {len(codes)} rows, so it looks continuous. If it holds amounts, "
-            'pass them as numbers, with task="regression" and no classifier as estimator.'
+            f"y has {len(distinct)} classes in {len(codes)} rows, so it looks continuous. If it "
+            'holds amounts, pass them as numbers, with task="regression" and no classifier as '
+            "estimator."
         )
     return codes, output.levels or distinct.tolist()
 

@@ -16,7 +16,8 @@ def check_weights(weights: ArrayLike, length: int, name: str = "sample_weight") 
     if not 0 <= lowest <= highest < np.inf:
         n_bad = np.count_nonzero(~((checked >= 0) & (checked < np.inf)))
         raise ValueError(
-            f"{name} has {n_bad} negative, NaN or infinite values. Weights must be finite and at least 0."
+            f"{name} has {n_bad} negative, NaN or infinite values. Weights must be finite and at "
+            "least 0."
         )
     if highest == 0:
         raise ValueError(f"{name} is zero everywhere. At least one weight must be above zero.")

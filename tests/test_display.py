@@ -6,9 +6,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import fit
 from matplotlib.figure import Figure
 
+from helpers import fit
 from sklearn_boruta_metrics._reporting import trace
 
 plt.switch_backend("agg")

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import chosen, fit
 from sklearn.datasets import load_iris
 
-MADELON = {28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493}  # fmt: skip
+from helpers import chosen, fit
+
+MADELON = {28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338}
+MADELON |= {378, 433, 442, 451, 453, 455, 472, 475, 493}
 SEEDS = range(4)
 
 
@@ -55,8 +57,21 @@ def test_the_classic_rule_confirms_what_r_confirms(dataset, data_file, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["adult", "ames", "california_housing", "colon", "house_votes", "leukemia", "madelon", "ozone", "shuttle", "sonar", "srx", "titanic"],
-)  # fmt: skip
+    [
+        "adult",
+        "ames",
+        "california_housing",
+        "colon",
+        "house_votes",
+        "leukemia",
+        "madelon",
+        "ozone",
+        "shuttle",
+        "sonar",
+        "srx",
+        "titanic",
+    ],
+)
 def test_pandas_and_polars_agree_straight_from_csv(data_file, name):
     by_pandas = pd.read_csv(data_file(name)).dropna(subset="target")
     by_polars = pl.read_csv(data_file(name), infer_schema_length=None).drop_nulls("target")

@@ -107,7 +107,7 @@ def test_bad_input_is_named(metric, arguments, message):
 
 @pytest.mark.parametrize("pred", [[2, 8], [0, 8]])
 def test_a_zero_truth_is_refused_or_omitted(pred):
-    with pytest.raises(ValueError, match='y_true is 0: 1 of 2 rows. Pass undefined="omit"'):
+    with pytest.raises(ValueError, match=r'y_true is 0: 1 of 2 rows\. Pass undefined="omit"'):
         mape([0, 10], pred)
     assert mape([0, 10], pred, undefined="omit") == mape([0, 10], pred, sample_weight=[0, 1]) == 0.2
     for metric in (wape, lambda *pair: mape(*pair, undefined="omit")):

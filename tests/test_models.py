@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import assert_same_fit, chosen, correlation, fit
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -18,7 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from sklearn_boruta_metrics._importance.columns import permuted_copies
+from helpers import assert_same_fit, chosen, correlation, fit
+from sklearn_boruta_metrics._importance.containers import permuted_copies
 from sklearn_boruta_metrics._importance.model_setup import prepare_model, seeded_clone
 
 

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import assert_same_fit, fit
 from joblib import parallel_config
 from sklearn.tree import DecisionTreeRegressor
 
+from helpers import assert_same_fit, fit
 from sklearn_boruta_metrics._reporting.trace import Trace
 
 
@@ -92,6 +92,6 @@ from sklearn_boruta_metrics._forest import grow, levels, permutation
 X = np.random.default_rng(0).normal(size=(100, 3))
 assert BorutaSelector(importance="impurity").fit(X, X[:, 0]).support_[0]
 assert len(grow._grow.signatures) == 1 and grow._grow.stats.cache_path is None
-assert not any(f.signatures for f in (permutation._score, levels._running_means, _shuffle._copy_groups))
+assert not any(f.signatures for f in (permutation._score, levels._order, _shuffle._copy_groups))
 """
     subprocess.run([sys.executable, "-c", code], check=True)

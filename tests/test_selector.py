@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_fit, chosen, fit
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
+from helpers import assert_same_fit, chosen, fit
 from sklearn_boruta_metrics import BorutaSelector
 
 

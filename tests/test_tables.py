@@ -9,8 +9,9 @@ import pandas as pd
 import polars as pl
 import polars.testing
 import pytest
-from helpers import assert_same_fit, chosen, fit
 from scipy import sparse
+
+from helpers import assert_same_fit, chosen, fit
 
 
 @pytest.fixture

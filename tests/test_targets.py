@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+
 from helpers import assert_same_fit, chosen, fit
 
 

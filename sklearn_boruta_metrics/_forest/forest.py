@@ -21,7 +21,7 @@ _TREES_PER_CALL = 1024
 
 @dataclass(frozen=True)
 class Forest:
-    """The settings that all forests of a selection share. Each tree is grown on half of the rows."""
+    """The settings that all forests of a selection share. A tree grows on half of the rows."""
 
     table_width: int  # before any column was rejected
     permute: bool  # score by out-of-bag permutation, or else by decrease in impurity
@@ -42,10 +42,10 @@ class Forest:
         """
         n_columns, n_rows = bins.shape
         tile = lay_out(bins, targets, weights, rng)
-        rules = Rules(
-            _MAX_SPLITS, self._min_node_rows(n_rows) * float(weights.mean()), self.entropy
-        )
-        rate = _candidate_rate(n_rows, n_columns)
+        node_rows = self._rows_to_beat_luck(n_rows)
+        min_weight = max(node_rows, _MIN_NODE_SHARE * n_rows / 2) * float(weights.mean())
+        rules = Rules(_MAX_SPLITS, min_weight, self.entropy)
+        rate = _candidate_rate(n_columns, n_rows / node_rows)
         present = np.full(math.ceil(n_rows / WIDTH), 2**WIDTH - 1, np.uint32)
         present[-1] >>= -n_rows % WIDTH
 
@@ -60,10 +60,9 @@ class Forest:
             _add_moments(trees, per_split, moments)
         return _z_scores(moments, n_trees) if self.permute else moments[0] / n_trees
 
-    def _min_node_rows(self, n_rows: int) -> float:
-        # The more columns could be lucky, the more rows a node needs to tell a real one from them.
-        against_luck = min(max(2 * math.log2(self.table_width) - 2, 3), n_rows / 5)
-        return max(_MIN_NODE_SHARE * n_rows / 2, against_luck)
+    def _rows_to_beat_luck(self, n_rows: int) -> float:
+        """Size a node: the more columns could be lucky, the more rows tell a real one."""
+        return min(max(2 * math.log2(self.table_width) - 2, 3), n_rows / 5)
 
 
 def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
@@ -75,9 +74,12 @@ def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
     return int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
 
 
-def _candidate_rate(n_rows: int, n_columns: int) -> int:
-    """Many candidates find interactions, given the rows; few keep strong columns from hiding weak."""
-    wanted = max(min(1.5 * math.sqrt(n_columns), n_rows / 32), 3)
+def _candidate_rate(n_columns: int, room: float) -> int:
+    """Many candidates find interactions; few keep strong columns from hiding weak ones.
+
+    With rows for only a few nodes (`room`), interactions are out of reach anyway.
+    """
+    wanted = max(min(1.5 * math.sqrt(n_columns), room / 1.5), 3)
     per_panel = n_columns / math.ceil(n_columns / WIDTH)
     return min(int(256 * wanted / per_panel), 255)
 

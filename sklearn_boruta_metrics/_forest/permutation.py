@@ -32,7 +32,7 @@ class _Work(NamedTuple):
 
 
 def permutation_losses(tile: Tile, plan: Plan, trees: Trees) -> np.ndarray:
-    """Return each split's part in the rise of the tree's squared error when its column is permuted."""
+    """Return each split's part in the rise of squared error when its column is permuted."""
     max_splits, n_nodes, n_blocks = trees.node.shape[1], trees.value.shape[1], plan.bag.shape[1]
     work = _Work(
         starts=np.empty(n_blocks, np.int64),

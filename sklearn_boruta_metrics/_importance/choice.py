@@ -40,15 +40,15 @@ def choose_importance(
     n_estimators: int | str,
     n_jobs: int,
 ) -> Importance:
-    """Build the source. Each is imported here, so that importing the package does not load Numba."""
+    """Build the source. Each is imported here, so that the package loads without Numba."""
     n_trees = None if isinstance(n_estimators, str) else int(n_estimators)
     if callable(importance):
         from .function import FunctionImportance
 
         if estimator is not None or n_trees or criterion != "auto":
             raise ValueError(
-                "A callable importance fits its own model, so estimator, n_estimators and criterion "
-                "would be ignored. Leave them at their defaults."
+                "A callable importance fits its own model, so estimator, n_estimators and "
+                "criterion would be ignored. Leave them at their defaults."
             )
         return FunctionImportance(importance, table, target)
 
@@ -63,12 +63,11 @@ def choose_importance(
         )
 
     if estimator is None and importance != "shap":
+        from .._forest.forest import Forest
         from .engine import EngineImportance
 
-        permute, entropy = importance != "impurity", criterion == "entropy"
-        return EngineImportance(
-            table, target, n_trees=n_trees, permute=permute, entropy=entropy, n_jobs=n_jobs
-        )
+        forest = Forest(table.n_columns, importance != "impurity", criterion == "entropy")
+        return EngineImportance(table, target, forest, n_trees, n_jobs)
 
     from .model import ModelImportance
     from .model_setup import explainable_forest, prepare_model

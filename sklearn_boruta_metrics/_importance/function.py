@@ -12,13 +12,12 @@ import numpy as np
 from .._boruta import Run
 from .._table import Table
 from .._target import Target
+from . import Importance
 from .columns import Columns
 
 
-class FunctionImportance:
+class FunctionImportance(Importance):
     """Calls ``function(X, y)`` on the columns in play, followed by the shadows."""
-
-    has_gaps, releases_gil = True, False
 
     def __init__(self, function: Callable[..., Any], table: Table, target: Target) -> None:
         self.function, self.y = function, target.given
@@ -46,10 +45,6 @@ class FunctionImportance:
         while any(str(label).startswith(self.prefix) for label in self.labels):
             self.prefix = f"_{self.prefix}"
 
-    def seconds(self, n_columns: int) -> float:
-        """Assume that a run is worth a worker."""
-        return np.inf
-
     def __call__(self, run: Run) -> np.ndarray:
         """Call the function on copies, and check its answer."""
         names = [self.labels[column] for column in run.columns]
@@ -74,6 +69,6 @@ def check_importances(answer: Any, n_columns: int, source: str) -> np.ndarray:
             "NaN or infinity" if importances.shape == (n_columns,) else f"shape {importances.shape}"
         )
     raise ValueError(
-        f"{source} gave {problem}. It must give one finite number for each of the {n_columns} columns "
-        "that it receives, shadows included."
+        f"{source} gave {problem}. It must give one finite number for each of the {n_columns} "
+        "columns that it receives, shadows included."
     )

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
 from .._optional import require
-from .columns import permuted_copies
+from .containers import permuted_copies
 
 _CELLS_PER_PREDICTION = 2**22
 
@@ -23,7 +23,7 @@ class HeldOut(NamedTuple):
 
 
 def permutation(model: Any, held_out: HeldOut, is_regression: bool) -> np.ndarray:
-    """Return the rise in squared error when each column is permuted, many columns to a prediction."""
+    """Return the rise in squared error when each column is permuted, predicting in batches."""
     X, y, weights = held_out
     n_rows, n_columns = X.shape
     predict, truth = (_as_quantiles if is_regression else _as_probabilities)(model, y)
@@ -51,8 +51,8 @@ def impurity(model: Any, names: list[str]) -> np.ndarray:
     final, _, places = _unwrap(model, names, "impurity")
     if not hasattr(final, "feature_importances_"):
         raise ValueError(
-            f'importance="impurity" needs feature_importances_, which {type(final).__name__} lacks. '
-            'Use importance="permutation", which works with any model.'
+            f'importance="impurity" needs feature_importances_, which {type(final).__name__} '
+            'lacks. Use importance="permutation", which works with any model.'
         )
     return np.bincount(places, final.feature_importances_, len(names))
 
@@ -70,8 +70,9 @@ def mean_shap(model: Any, held_out: HeldOut, names: list[str]) -> np.ndarray:
             values = shap.TreeExplainer(final).shap_values(X, check_additivity=False)
     except ValueError as error:
         raise ValueError(
-            f'importance="shap" works with tree and linear models, but failed on {type(final).__name__}: '
-            f'{error}. Use importance="permutation", which works with any model.'
+            'importance="shap" works with tree and linear models, but failed on '
+            f'{type(final).__name__}: {error}. Use importance="permutation", which works with any '
+            "model."
         ) from error
     sizes = np.abs(values).reshape(*X.shape, -1).sum(axis=2)
     return np.bincount(places, np.average(sizes, axis=0, weights=held_out.weights), len(names))
@@ -89,8 +90,9 @@ def _unwrap(model: Any, names: list[str], measure: str) -> tuple[Any, Any, np.nd
         places = [place_of[name.rpartition("__")[2]] for name in outputs]
     except (AttributeError, KeyError):
         raise ValueError(
-            f'importance="{measure}" cannot be traced back through this Pipeline, whose steps mix, expand or '
-            'do not name their columns. Use importance="permutation", which works with any model.'
+            f'importance="{measure}" cannot be traced back through this Pipeline, whose steps '
+            'mix, expand or do not name their columns. Use importance="permutation", which works '
+            "with any model."
         ) from None
     return model[-1], model[:-1], np.array(places)
 

@@ -14,6 +14,7 @@ from .._metadata import fit_parameters
 from .._optional import require
 from .._table import Table, take
 from .._target import Target
+from . import Importance
 from .columns import Columns
 from .function import check_importances
 from .measures import HeldOut, impurity, mean_shap, permutation
@@ -23,10 +24,8 @@ _HELD_OUT_EVERY = 3  # rows or groups
 _MAX_HELD_OUT = 3000  # rows
 
 
-class ModelImportance:
+class ModelImportance(Importance):
     """Fits a clone of the model in each run, and measures it."""
-
-    releases_gil = False
 
     def __init__(self, model: Any, measure: str, table: Table, target: Target) -> None:
         self.model, self.measure, self.target = model, measure, target
@@ -40,25 +39,13 @@ class ModelImportance:
             )
         fit_parameters(model, target.weights, target.groups)  # refuses weights that would be lost
         self.columns = Columns(table, target.groups, category_format(model))
-        self.usable, self.has_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
+        self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
         self.y = _model_target(target, keep_labels=names_classes(model))
         self.fingerprint = (
             self.columns.fingerprint,
             joblib.hash([self.y, target.weights, target.groups]),
         )
-        self.hints = "".join(
-            f" Column {table.name(int(np.argmax(flags)))} {problem}; the built-in forest (estimator=None) takes "
-            f"that, and so does a Pipeline that starts with {remedy}."
-            for flags, problem, remedy in [
-                (self.columns.has_gaps & self.usable, "has NaN or infinity", "an imputer"),
-                (self.columns.is_category & self.usable, "holds categories", "an encoder"),
-            ]
-            if flags.any()
-        )
-
-    def seconds(self, n_columns: int) -> float:
-        """Assume that a run is worth a worker."""
-        return np.inf
+        self.hints = _hints(table, self.columns)
 
     def __call__(self, run: Run) -> np.ndarray:
         """Fit and measure one model."""
@@ -98,7 +85,7 @@ class ModelImportance:
         return model
 
     def _hold_out(self, rng: np.random.Generator) -> np.ndarray:
-        """Hold out whole groups, or a like share of each class, and leave every class to train on."""
+        """Hold out whole groups, or a share of each class, leaving every class to train on."""
         groups, values = self.target.groups, self.target.values
         units = np.arange(values.shape[1]) if groups is None else groups
         order = rng.permutation(units.max() + 1)
@@ -111,7 +98,8 @@ class ModelImportance:
                 is_held_out[units[np.argmax(codes == unseen)]] = False
         if not is_held_out.any():
             raise ValueError(
-                "No rows can be held out without hiding a class from the estimator. Merge the rarest classes of y."
+                "No rows can be held out without hiding a class from the estimator. Merge the "
+                "rarest classes of y."
             )
         return is_held_out[units]
 
@@ -122,16 +110,29 @@ class ModelImportance:
         except Exception as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(
-                f"estimator={self.name} failed on the columns of X and their shadows (renamed and in a new "
-                f"order), with y of shape {self.y.shape}: {str(error).rstrip('.')}.{self.hints}"
+                f"estimator={self.name} failed on the columns of X and their shadows (renamed and "
+                f"in a new order), with y of shape {self.y.shape}: "
+                f"{str(error).rstrip('.')}.{self.hints}"
             ) from error
 
 
+def _hints(table: Table, columns: Columns) -> str:
+    """Name the columns that most often make a model fail."""
+    return "".join(
+        f" Column {table.name(int(np.argmax(flags)))} {problem}; the built-in forest "
+        f"(estimator=None) takes that, and so does a Pipeline that starts with {remedy}."
+        for flags, problem, remedy in [
+            (columns.has_gaps & columns.usable, "has NaN or infinity", "an imputer"),
+            (columns.is_category & columns.usable, "holds categories", "an encoder"),
+        ]
+        if flags.any()
+    )
+
+
 def _model_target(target: Target, keep_labels: bool) -> np.ndarray:
-    """Return y as numbers. Classes count from 0 in sorted order, which every library takes."""
+    """Return y as an array. Classes count from 0 in sorted order, which every library takes."""
     outputs = list(target.values)
     for output, labels in enumerate(map(np.array, target.classes)):
-        outputs[output] = (labels if keep_labels else np.argsort(np.argsort(labels)))[
-            outputs[output]
-        ]
+        spellings = labels if keep_labels else np.argsort(np.argsort(labels))
+        outputs[output] = spellings[outputs[output]]
     return outputs[0] if len(outputs) == 1 else np.column_stack(outputs)

@@ -26,8 +26,8 @@ def prepare_model(estimator: Any, n_trees: int | None, single_thread: bool) -> A
     if n_trees is not None:
         if not _takes(final_step(model), "n_estimators"):
             raise ValueError(
-                f"n_estimators={n_trees} was given, but {type(final_step(model)).__name__} has no such "
-                'parameter. Leave n_estimators="auto", and size the estimator itself.'
+                f"n_estimators={n_trees} was given, but {type(final_step(model)).__name__} has no "
+                'such parameter. Leave n_estimators="auto", and size the estimator itself.'
             )
         final_step(model).set_params(n_estimators=n_trees)
     for part in _parts(model):
@@ -117,7 +117,8 @@ def _refuse_fixed_columns(estimator: Any) -> None:
             ]
         if fixed:
             raise ValueError(
-                f"The estimator's {type(part).__name__} picks columns by name or position ({fixed[0]!r}), so it "
-                "would never see the shadows as it sees the columns, and noise would be confirmed. Pick "
-                "columns by dtype, as make_column_selector does, or put that step before the selector."
+                f"The estimator's {type(part).__name__} picks columns by name or position "
+                f"({fixed[0]!r}), so it would never see the shadows as it sees the columns, and "
+                "noise would be confirmed. Pick columns by dtype, as make_column_selector does, "
+                "or put that step before the selector."
             )

@@ -32,8 +32,8 @@ def r2(
 ) -> Score:
     """Return R2, the share of variance explained: 1 is perfect, and predicting the mean gives 0.
 
-    On a constant truth it is 1 for exact predictions and otherwise 0; with `force_finite=False`, NaN
-    and minus infinity. On a single row it is NaN, with a warning. `multioutput` may also be
+    On a constant truth it is 1 for exact predictions and otherwise 0; with `force_finite=False`,
+    NaN and minus infinity. On a single row it is NaN, with a warning. `multioutput` may also be
     "variance_weighted".
 
     >>> r2([1, 2, 3], [1, 2, 4])
@@ -80,7 +80,7 @@ def mae(
     >>> mae([0, 0], [1, 3], sample_weight=[3, 1])
     1.5
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).mae, multioutput)
+    return combine(Residuals(y_true, y_pred, sample_weight).mae(), multioutput)
 
 
 def mse(
@@ -95,7 +95,7 @@ def mse(
     >>> mse([0, 0], [1, 3])
     5.0
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).mse, multioutput)
+    return combine(Residuals(y_true, y_pred, sample_weight).mse(), multioutput)
 
 
 def rmse(
@@ -110,7 +110,7 @@ def rmse(
     >>> rmse([[0, 0], [0, 0]], [[1, 7], [1, 7]])
     4.0
     """
-    return combine(np.sqrt(Residuals(y_true, y_pred, sample_weight).mse), multioutput)
+    return combine(np.sqrt(Residuals(y_true, y_pred, sample_weight).mse()), multioutput)
 
 
 def mape(
@@ -142,8 +142,8 @@ def msle(
 ) -> Score:
     """Return the mean squared difference of log(1 + x).
 
-    A value of -1 or less raises a ValueError. `undefined="omit"` leaves out the rows where the truth
-    is the cause, and `clip_predictions=True` raises negative predictions to 0.
+    A value of -1 or less raises a ValueError. `undefined="omit"` leaves out the rows where the
+    truth is the cause, and `clip_predictions=True` raises negative predictions to 0.
 
     >>> round(msle([4], [9]), 6)
     0.480453
@@ -214,13 +214,15 @@ def combine(scores: np.ndarray, multioutput: Multioutput) -> Score:
     if multioutput == "raw_values":
         return scores
     raise ValueError(
-        f"multioutput must be 'uniform_average', 'raw_values' or a weight per output. Got {multioutput!r}."
+        "multioutput must be 'uniform_average', 'raw_values' or a weight per output. Got "
+        f"{multioutput!r}."
     )
 
 
 def _combine_r2(scores: np.ndarray, residuals: Residuals, multioutput: Multioutput) -> Score:
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
-        multioutput = residuals.variance if residuals.variance.any() else "uniform_average"
+        variance = residuals.variance()
+        multioutput = variance if variance.any() else "uniform_average"
     return combine(scores, multioutput)
 
 

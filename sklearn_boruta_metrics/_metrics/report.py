@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -127,18 +126,18 @@ def footnotes(reasons_by_model: Mapping[str, Mapping[str, str]]) -> list[str]:
 
 
 def _report(residuals: Residuals, n_features: Any) -> RegressionReport:
-    msle = cache(residuals.msle)
+    residuals.compute_all()
     metrics: dict[str, Callable[[], np.ndarray]] = {
         "r2": residuals.r2,
         **(
             {} if n_features is None else {"adjusted_r2": lambda: residuals.adjusted_r2(n_features)}
         ),
-        "mae": lambda: residuals.mae,
+        "mae": residuals.mae,
         "mape": residuals.mape,
-        "mse": lambda: residuals.mse,
-        "rmse": lambda: np.sqrt(residuals.mse),
-        "msle": msle,
-        "rmsle": lambda: np.sqrt(msle()),
+        "mse": residuals.mse,
+        "rmse": lambda: np.sqrt(residuals.mse()),
+        "msle": residuals.msle,
+        "rmsle": lambda: np.sqrt(residuals.msle()),
         "wape": residuals.wape,
         "smape": residuals.smape,
     }

@@ -44,7 +44,9 @@ def get_scorer(name: str, **options: Any) -> Callable[..., float]:
 
 
 def get_scorers(names: Iterable[str] | None = None) -> dict[str, Callable[..., float]]:
-    """Return scorers for multi-metric ``scoring=``, under keys that show their sign; all by default.
+    """Return a dict for multi-metric ``scoring=``, with keys that show the sign.
+
+    `names` picks some; by default, it holds every metric but adjusted R2.
 
     >>> list(get_scorers(["r2", "rmse"]))
     ['r2', 'neg_rmse']

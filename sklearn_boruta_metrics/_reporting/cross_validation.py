@@ -48,8 +48,8 @@ class CrossValidatedReport:
             na_rep="-", float_format="{:.5g}".format
         )
         kept = [
-            f"{printable(name)} kept {columns['frequency'].sum():.1f} of {len(columns)} columns on average, "
-            f"{(columns['frequency'] == 1).sum()} of them in every fold."
+            f"{printable(name)} kept {columns['frequency'].sum():.1f} of {len(columns)} columns "
+            f"on average, {(columns['frequency'] == 1).sum()} of them in every fold."
             for name, columns in self.columns_kept.items()
         ]
         return "\n".join([table, *kept, *footnotes(self.reasons)])
@@ -84,7 +84,8 @@ def cross_validated_report(
     --------
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.linear_model import LinearRegression
-    >>> report = cross_validated_report({"ols": LinearRegression()}, *load_diabetes(return_X_y=True))
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> report = cross_validated_report({"ols": LinearRegression()}, X, y)
     >>> report.scores.loc["ols", "rmse"].round().to_dict()
     {'mean': 55.0, 'std': 2.0, 'pooled': 55.0}
     """
@@ -138,7 +139,8 @@ def cross_validated_report(
         reasons[name] = per_fold | pooled.reasons
         if only_pooled := sorted(per_fold.keys() - pooled.reasons.keys()):
             warnings.warn(
-                f"For {name!r}, {' and '.join(only_pooled)} is undefined on single folds. Use the pooled score.",
+                f"For {name!r}, {' and '.join(only_pooled)} is undefined on single folds. Use the "
+                "pooled score.",
                 UndefinedMetricWarning,
                 stacklevel=2,
             )
@@ -150,5 +152,5 @@ def cross_validated_report(
 
 
 def _no_score(*_: object) -> float:
-    """Stand in for a scorer: the pooled score needs the predictions, which scorers do not return."""
+    """Stand in for a scorer: pooling needs the predictions, which scorers do not return."""
     return 0.0

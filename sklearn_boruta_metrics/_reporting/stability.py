@@ -19,15 +19,15 @@ def selection_stability(estimators: Iterable[Any] | Mapping[str, Any]) -> "pd.Da
 
     Parameters
     ----------
-    estimators : list of fitted models, or the result of ``cross_validate(..., return_estimator=True)``
+    estimators : list of fitted models, or what ``cross_validate(return_estimator=True)`` returns
         Selectors, or pipelines or searches that hold one. Of several selectors, the last counts.
 
     Returns
     -------
     stability : pandas.DataFrame
         A row per column that the selector saw, under its name after any earlier steps, most often
-        selected first. ``selected`` and ``offered`` count folds (an encoder may not make a column in
-        every fold), and ``frequency`` is the share of all folds that selected it.
+        selected first. ``selected`` and ``offered`` count folds (an encoder may not make a column
+        in every fold), and ``frequency`` is the share of all folds that selected it.
 
     Examples
     --------
@@ -93,7 +93,8 @@ def _selection(model: Any) -> tuple[np.ndarray, np.ndarray]:
             if not hasattr(step, "get_feature_names_out"):
                 raise ValueError(
                     f"The step {type(step).__name__} does not name its output columns. Give it a "
-                    'get_feature_names_out method (for a FunctionTransformer, feature_names_out="one-to-one").'
+                    "get_feature_names_out method (for a FunctionTransformer, "
+                    'feature_names_out="one-to-one").'
                 )
             names = step.get_feature_names_out(names)
     return np.array(
