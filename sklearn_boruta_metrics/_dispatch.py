@@ -10,7 +10,7 @@ from sklearn.utils import parallel as sklearn_parallel
 from ._boruta import Run
 from ._importance import Importance
 
-_WORTH_THREADS = 0.02  # seconds of work: joblib checks on its threads every 10 ms
+_BRIEF = 0.02  # seconds: joblib checks on its workers every 10 ms
 
 
 class Dispatcher:
@@ -29,8 +29,8 @@ class Dispatcher:
 
     def __call__(self, runs: Iterable[Run], n_runs: int, n_columns: int) -> Iterable[np.ndarray]:
         """Yield the runs' importances in order."""
-        is_brief = n_runs * self._importance.seconds(n_columns) < _WORTH_THREADS
-        if self._n_jobs == 1 or (self._uses_threads and is_brief):
+        seconds = self._importance.seconds(n_columns)
+        if self._n_jobs == 1 or (self._uses_threads and n_runs * seconds < _BRIEF):
             return map(self._importance, runs)
         # scikit-learn's wrappers pass on its configuration, which the built-in forest never reads,
         # and reset the warning filters, which threads share.
@@ -40,7 +40,8 @@ class Dispatcher:
             prefer=self._prefer,
             return_as="generator",
             batch_size=1,
-            pre_dispatch="n_jobs",
+            # A queue keeps workers busy, but is wasted if the loop stops.
+            pre_dispatch=self._n_jobs * (2 if seconds < _BRIEF else 1),
         )
         return pool(library.delayed(_evaluate)(self._payload, run) for run in runs)
 

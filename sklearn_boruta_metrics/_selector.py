@@ -5,9 +5,11 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
@@ -304,7 +306,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
         selected = take(X, columns=columns)
         if self._labels is None and labels is not None:  # agree with get_feature_names_out
-            return relabel(selected, self.get_feature_names_out())
+            selected = relabel(selected, self.get_feature_names_out())
+        output = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if labels is not None and (output or get_config()["transform_output"]) == "pandas":
+            return nw.from_native(selected).to_pandas()  # set_output would lose polars' dtypes
         return selected
 
     def summary(self) -> "pd.DataFrame":

@@ -103,7 +103,7 @@ def column_labels(X: Any) -> list[Any] | None:
 def as_array(X: Any) -> Any:
     """Return X as a two-dimensional array, or as a sparse matrix that can be sliced."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, dtype=object)  # or NumPy would turn the numbers into text as well
     return check_array(

@@ -31,9 +31,7 @@ TAKE_ANYTHING = {
     "tree": lambda: DecisionTreeClassifier(max_depth=5),
     "boosting": lambda: ensemble.HistGradientBoostingClassifier(max_iter=15),
     "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=15, verbose=-1),
-    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(
-        n_estimators=15, enable_categorical=True
-    ),
+    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_estimators=15),
     "catboost": lambda: pytest.importorskip("catboost").CatBoostClassifier(
         iterations=15, depth=3, verbose=0
     ),
@@ -137,7 +135,7 @@ def test_what_cannot_work_says_what_would(table, settings, message):
 
 
 def test_a_model_that_takes_no_gaps_or_text_gets_the_column_named(mixed):
-    with pytest.raises(ValueError, match=r"(?s)'amount \[€\]' has NaN.*'colour' holds categories"):
+    with pytest.raises(ValueError, match=r"(?s)NaN.*'amount \[€\]'.*categories.*'colour'"):
         fit(*mixed, estimator=LogisticRegression())
 
 

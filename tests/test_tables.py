@@ -118,6 +118,12 @@ def test_every_spelling_of_a_category_gives_one_result(rng, n_levels):
         assert_same_fit(fit(variant, y), expected)
 
 
+def test_a_mixed_frame_keeps_its_dtypes_on_the_way_to_pandas(table):
+    X = pl.DataFrame({"a": table[0][:, 0], "b": np.where(table[0][:, 1] > 0, "up", "down")})
+    selected = fit(X, table[1]).set_output(transform="pandas").transform(X)
+    pd.testing.assert_frame_equal(selected, X.to_pandas())
+
+
 def test_being_missing_can_matter(rng):
     X, y = rng.normal(size=(300, 8)), rng.random(300) < 0.5
     X[y & (rng.random(300) < 0.3), 0] = np.nan

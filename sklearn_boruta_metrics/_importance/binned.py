@@ -10,7 +10,7 @@ from .._forest.binning import rank_bins
 from .._shuffle import Shuffler
 from .._table import Block, Table
 
-_CELLS_PER_BLOCK = 2**20  # converted to floats, or shuffled, at a time
+_CELLS_PER_BLOCK = 2**19  # converted to floats, or shuffled, at a time
 
 
 class BinnedTable:
@@ -38,7 +38,7 @@ class BinnedTable:
                 if codes.max() > 1:  # two levels need no ordering
                     codes_of[start + place], self.n_levels[start + place] = codes, codes.max() + 1
 
-        n_cells = _CELLS_PER_BLOCK // 8 if sparse.issparse(table.data) else _CELLS_PER_BLOCK
+        n_cells = _CELLS_PER_BLOCK // 4 if sparse.issparse(table.data) else _CELLS_PER_BLOCK
         step = math.ceil(n_cells / table.n_rows)
         starts = range(0, table.n_columns, step)
         n_threads = min(n_jobs, cpu_count()) if len(starts) > 1 else 1

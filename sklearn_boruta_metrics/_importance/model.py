@@ -118,15 +118,17 @@ class ModelImportance(Importance):
 
 def _hints(table: Table, columns: Columns) -> str:
     """Name the columns that most often make a model fail."""
-    return "".join(
-        f" Column {table.name(int(np.argmax(flags)))} {problem}; the built-in forest "
-        f"(estimator=None) takes that, and so does a Pipeline that starts with {remedy}."
-        for flags, problem, remedy in [
-            (columns.has_gaps & columns.usable, "has NaN or infinity", "an imputer"),
-            (columns.is_category & columns.usable, "holds categories", "an encoder"),
-        ]
-        if flags.any()
-    )
+    hints = ""
+    for flags, what, remedy in [
+        (columns.has_gaps, "NaN or infinity", "an imputer"),
+        (columns.is_category, "categories", "an encoder"),
+    ]:
+        if names := [table.name(i) for i in np.flatnonzero(flags & columns.usable)[:5].tolist()]:
+            hints += (
+                f"\nIf the cause is {what} (as in {', '.join(names)}), use a Pipeline that starts "
+                f"with {remedy}, or the built-in forest (estimator=None)."
+            )
+    return hints
 
 
 def _model_target(target: Target, keep_labels: bool) -> np.ndarray:

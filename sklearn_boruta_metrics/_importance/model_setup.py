@@ -10,6 +10,10 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from .._metadata import final_step
 
+_SETTINGS = {
+    "allow_writing_files": False,  # or CatBoost's runs would all write to one directory
+    "enable_categorical": True,  # or XGBoost would refuse categories
+}
 _COLUMN_LISTS = (
     "categorical_features",
     "categorical_feature",
@@ -31,8 +35,9 @@ def prepare_model(estimator: Any, n_trees: int | None, single_thread: bool) -> A
             )
         final_step(model).set_params(n_estimators=n_trees)
     for part in _parts(model):
-        if _takes(part, "allow_writing_files"):  # CatBoost's runs would all write one directory
-            part.set_params(allow_writing_files=False)
+        for name, value in _SETTINGS.items():
+            if _takes(part, name):
+                part.set_params(**{name: value})
         for name in ("n_jobs", "thread_count") if single_thread else ():
             # To scikit-learn None already means one thread; to other libraries, every core.
             is_single = (

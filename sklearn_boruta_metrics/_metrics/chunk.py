@@ -51,7 +51,7 @@ class Chunk:
         )
 
     def logarithmic(self) -> np.ndarray:
-        """Sum (log1p(truth) - log1p(prediction)) squared, by one logarithm, without cancellation."""
+        """Sum (log1p(truth) - log1p(prediction)) squared, by one logarithm: nothing cancels."""
         base = np.minimum(self.true, self.pred)
         base += 1
         if base.min() < 0:
