@@ -71,7 +71,7 @@ def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
     Few rows make trees cheap and noisy, so they get more, as do many classes or outputs.
     """
     for_few_rows = min(max(250 / n_rows, 1), 4)
-    return int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
+    return int(12 * n_columns**0.7 * for_few_rows * min(math.sqrt(n_targets), 3))
 
 
 def _candidate_rate(n_columns: int, room: float) -> int:
