@@ -13,7 +13,7 @@ import warnings
 import numpy as np
 
 R_SCRIPT = """
-table <- read.csv(commandArgs(TRUE)[1], header = FALSE)
+table <- read.csv(commandArgs(TRUE)[1], header = FALSE, colClasses = "numeric")
 y <- if (commandArgs(TRUE)[2] == "f") table[[1]] else factor(table[[1]])
 set.seed(as.integer(commandArgs(TRUE)[3]))
 invisible(loadNamespace("ranger"))

@@ -96,6 +96,10 @@ class Boruta:
         self.history.summarise()
         return reason
 
+    def decision_names(self) -> np.ndarray:
+        """Return each column's decision as a word."""
+        return np.array([DECISION_NAMES[decision] for decision in self.decision.tolist()])
+
     def hit_share(self) -> np.ndarray:
         """Return the share of its own runs in which each column was a hit."""
         runs = np.where(self.decision == REJECTED, self.decided_in, self.n_runs)

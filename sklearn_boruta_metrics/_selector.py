@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._boruta import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, Boruta
+from ._boruta import CONFIRMED, REJECTED, TENTATIVE, Boruta
 from ._dispatch import Dispatcher
 from ._importance.choice import choose_importance, task_of
 from ._parameters import check_parameters
@@ -224,9 +224,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self._problem, self._boruta = problem, boruta
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.task, reason, boruta.n_runs
-        self.decision_ = np.array(
-            [DECISION_NAMES[decision] for decision in boruta.decision.tolist()]
-        )
+        self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
         self.ImpHistory_ = boruta.history.as_array() if self.holdHistory else None
         if not self.holdHistory:
@@ -243,11 +241,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         }
 
     def _start_or_resume(self, problem: object, usable: np.ndarray) -> Boruta:
-        if (
-            self.warm_start
-            and getattr(self, "_problem", None) == problem
-            and self.n_iter_ <= self.maxRuns
-        ):
+        is_same_problem = getattr(self, "_problem", None) == problem
+        if self.warm_start and is_same_problem and self.n_iter_ <= self.maxRuns:
             boruta = copy.deepcopy(self._boruta)
         else:
             level = self.pValue / len(usable) if self.mcAdj else self.pValue
@@ -321,15 +316,16 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         support = self.support_
         return summary_frame(self._boruta, self._names(), support)
 
-    def plot(self, ax: "Axes | None" = None, *, max_features: int = 40) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, max_features: int = 80) -> "Axes":
         """Draw a box of each column's importances, coloured by decision, among the shadows'.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw; by default, on a new figure.
-        max_features : int, default=40
-            The most columns to draw. Rejected ones are left out first, and the title says so.
+        max_features : int, default=80
+            The most columns to draw; fewer if `ax` has no room for their labels. Rejected ones are
+            left out first, and the title says so.
 
         Returns
         -------

@@ -113,33 +113,31 @@ def _group_codes(groups: Any) -> np.ndarray:
 
 
 def _read_output(column: Any) -> Cells:
-    is_text = (
-        column.dtype.kind in "US"
-        if isinstance(column, np.ndarray)
-        else column.dtype in (nw.Enum, nw.String)
-    )
+    if isinstance(column, np.ndarray):
+        is_text = column.dtype.kind in "US"
+    else:
+        is_text = column.dtype in (nw.Enum, nw.String)
     cells = read_labels(column, "y") if is_text else read_cells(column, "y")
-    if n_bad := np.count_nonzero(~np.isfinite(cells.values)):
-        raise ValueError(
-            f"y is missing, NaN or infinite in {n_bad} of {len(cells.values)} rows. Drop those "
-            "rows."
-        )
+    _check_finite(cells.values)
     return cells
+
+
+def _check_finite(values: np.ndarray) -> None:
+    if n_bad := np.count_nonzero(~np.isfinite(values)):
+        raise ValueError(
+            f"y is missing, NaN or infinite in {n_bad} of {len(values)} rows. Drop them."
+        )
 
 
 def _infer_task(outputs: list[Cells]) -> str:
     distinct = [np.unique(output.values) for output in outputs if output.levels is None]
-    whole = [numbers for numbers in distinct if (numbers == np.floor(numbers)).all()]
-    if len(whole) == len(distinct) and all(
-        len(numbers) <= _MAX_NUMERIC_CLASSES for numbers in whole
-    ):
+    if any((numbers != np.floor(numbers)).any() for numbers in distinct):
+        return "regression"
+    if all(len(numbers) <= _MAX_NUMERIC_CLASSES for numbers in distinct):
         return "classification"
-    if (
-        len(outputs) == len(whole) == 1
-        and np.ptp(whole[0]) + 1 == len(whole[0]) <= _MAX_DOUBTFUL_CLASSES
-    ):
+    if len(outputs) == 1 and np.ptp(distinct[0]) + 1 == len(distinct[0]) <= _MAX_DOUBTFUL_CLASSES:
         warnings.warn(
-            f"y holds {len(whole[0])} consecutive integers, which could be amounts or classes. "
+            f"y holds {len(distinct[0])} consecutive integers, which could be amounts or classes. "
             'Regression was chosen. Pass task="classification" for classes, or task="regression" '
             "to silence this.",
             stacklevel=4,
@@ -151,12 +149,14 @@ def _as_numbers(output: Cells) -> np.ndarray:
     if output.levels is None:
         return output.values
     try:
-        return np.array(output.levels, np.float64)[output.values.astype(np.intp)]
+        numbers = np.array(output.levels, np.float64)[output.values.astype(np.intp)]
     except (TypeError, ValueError):
         raise ValueError(
             f"y holds labels such as {output.levels[0]!r}, but the task is regression. Pass "
             'numbers, or classes alone with task="classification".'
         ) from None
+    _check_finite(numbers)
+    return numbers
 
 
 def _as_classes(output: Cells) -> tuple[np.ndarray, list[Any]]:
@@ -172,7 +172,5 @@ def _as_classes(output: Cells) -> tuple[np.ndarray, list[Any]]:
 
 def _check_varies(outputs: list[np.ndarray], task: str) -> None:
     if all(values.min() == values.max() for values in outputs):
-        problem = (
-            "is constant: it has only one class" if task == "classification" else "is constant"
-        )
-        raise ValueError(f"y {problem}, so no column can matter. Pass a target that varies.")
+        detail = " (it has only one class)" if task == "classification" else ""
+        raise ValueError(f"y is constant{detail}, so no column can matter. Pass one that varies.")

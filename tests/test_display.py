@@ -50,8 +50,9 @@ def test_plots_stay_small_at_5000_columns(rng):
     X = rng.normal(size=(100, 5000))
     selector = fit(X, X[:, 0], maxRuns=20, n_jobs=2)
     boxes, lines = selector.plot(), selector.plot_history()
-    assert len(boxes.get_yticklabels()) == 43
-    assert boxes.get_title().startswith("Top 40 of 5,000")
+    assert len(boxes.get_yticklabels()) == 83
+    assert boxes.get_title().startswith("Top 80 of 5,000")
+    assert len(selector.plot(Figure().subplots()).get_yticklabels()) == 44
     assert sum(len(collection.get_paths()) for collection in lines.collections) == 5000
     np.testing.assert_array_equal(lines.lines[0].get_ydata(), selector.ImpHistory_[:, -3])
     plt.close("all")

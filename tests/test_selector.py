@@ -142,6 +142,7 @@ def test_a_wrong_parameter_is_named(table, name, value):
         ({"y": [1.5, np.nan, 2, 3]}, "y is missing, NaN or infinite in 1 of 4"),
         ({"y": [1.5, np.inf, 2, 3]}, "y is missing"),
         ({"y": ["a", np.nan, "b", None]}, "y is missing, NaN or infinite in 2 of 4"),
+        ({"y": np.array(["1", "2", "nan", "3"]), "task": "regression"}, "y is missing"),
         ({"y": [0, 1]}, r"y has shape \(2,\), but X has 4 rows"),
         ({"y": ["a"] * 4}, "one class"),
         ({"y": [0.5] * 4}, "constant"),

@@ -22,6 +22,7 @@ _COLOURS = {
 _LINE_COLOURS = {CONFIRMED: "#0072B2", TENTATIVE: "#E6C200", REJECTED: "#D55E00"}
 _SHADOW_NAMES = ("shadow max", "shadow mean", "shadow min")
 _LONGEST_NAME = 32
+_LINE_POINTS = (6, 10)  # the least and the most height of a label
 
 
 def plot_boxes(boruta: Boruta, names: list[Any], ax: "Axes | None", max_features: int) -> "Axes":
@@ -30,7 +31,9 @@ def plot_boxes(boruta: Boruta, names: list[Any], ax: "Axes | None", max_features
         raise ValueError(f"max_features must be an integer of at least 1. Got {max_features!r}.")
     of_columns, of_shadows = _importances(boruta)
     by_interest = np.lexsort((-boruta.median_importance(), -boruta.decision))
-    shown = by_interest[~np.isnan(of_columns[0, by_interest])][:max_features]
+    room = np.inf if ax is None else 72 * ax.bbox.height / ax.figure.dpi  # in points
+    n_shown = int(min(max_features, max(room / _LINE_POINTS[0] - len(_SHADOW_NAMES), 1)))
+    shown = by_interest[~np.isnan(of_columns[0, by_interest])][:n_shown]
     boxes = [
         (values[~np.isnan(values)], _label(names[column]), DECISION_NAMES[boruta.decision[column]])
         for column, values in zip(shown, of_columns[:, shown].T, strict=True)
@@ -40,7 +43,7 @@ def plot_boxes(boruta: Boruta, names: list[Any], ax: "Axes | None", max_features
     ]
     samples, labels, kinds = zip(*sorted(boxes, key=lambda box: np.median(box[0])), strict=True)
 
-    ax = _axes(ax, height=1.5 + 0.22 * len(boxes))
+    ax = _axes(ax, height=1.5 + 0.19 * len(boxes))
     drawn = ax.boxplot(
         samples,
         orientation="horizontal",
@@ -49,8 +52,9 @@ def plot_boxes(boruta: Boruta, names: list[Any], ax: "Axes | None", max_features
         medianprops={"color": "black"},
         flierprops={"markersize": 2},
     )
+    font_size = 0.85 * np.clip(room / len(boxes), *_LINE_POINTS)
     ax.set_yticks(
-        np.arange(len(boxes)) + 1, labels, parse_math=False, usetex=False, fontsize="small"
+        np.arange(len(boxes)) + 1, labels, parse_math=False, usetex=False, fontsize=font_size
     )
     for box, tick, kind in zip(drawn["boxes"], ax.get_yticklabels(), kinds, strict=True):
         box.set_facecolor(_COLOURS[kind])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._boruta import DECISION_NAMES, TENTATIVE, Boruta
+from .._boruta import TENTATIVE, Boruta
 from .._history import STATISTICS
 from .._optional import require
 
@@ -18,7 +18,7 @@ def summary_frame(boruta: Boruta, names: list[Any], support: np.ndarray) -> "pd.
     index = pandas.Index(names, name="feature", tupleize_cols=False)
     frame = pandas.DataFrame(boruta.history.statistics, index, list(STATISTICS)).assign(
         hit_share=boruta.hit_share(),
-        decision=[DECISION_NAMES[decision] for decision in boruta.decision.tolist()],
+        decision=boruta.decision_names(),
         decided_in=pandas.arrays.IntegerArray(
             boruta.decided_in.copy(), boruta.decision == TENTATIVE
         ),
