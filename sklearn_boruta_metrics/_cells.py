@@ -46,7 +46,7 @@ def read_cells(column: Any, label: str) -> Cells:
     if isinstance(column, np.ndarray):
         return _read_array(column, label)
     dtype = column.dtype
-    if is_plain_number(dtype) or dtype.is_temporal() or dtype.is_boolean():
+    if is_plain_number(dtype) or dtype.is_temporal() or dtype == nw.Boolean:
         return _read_array(column.to_numpy(), label)
     if dtype != nw.Enum and dtype != nw.Categorical:
         return _read_objects(column.to_list(), label)

@@ -129,7 +129,6 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    _labels: list[Any] | None
 
     def __init__(
         self,
@@ -220,7 +219,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             )
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
-        self._check_columns(X, table.labels, reset=True)
+        self._record_columns(table)
         self._problem, self._boruta = problem, boruta
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.task, reason, boruta.n_runs
@@ -257,18 +256,21 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             )
         return boruta
 
-    def _check_columns(self, X: Any, labels: list[Any] | None, *, reset: bool) -> None:
-        if labels is not None and not all(type(label) is str for label in labels):
-            # scikit-learn ignores labels that are not text, and refuses a mixture.
-            if not reset and self._labels is not None and labels != self._labels:
-                raise ValueError(
-                    f"X must have the columns seen in fit, in order: {self._labels!r:.300}."
-                )
-            has_text = any(isinstance(label, str) for label in labels)
-            X = relabel(X, list(map(str, labels)) if has_text else range(len(labels)))
-        validate_data(self, X, skip_check_array=True, reset=reset)
-        if reset:
-            self._labels = labels
+    def _record_columns(self, table: Table) -> None:
+        # validate_data would refuse labels of mixed types and, in scikit-learn 1.6, miss polars'.
+        self.n_features_in_, self._labels = table.n_columns, table.labels
+        vars(self).pop("feature_names_in_", None)
+        if table.labels is not None and any(isinstance(label, str) for label in table.labels):
+            self.feature_names_in_ = np.array(list(map(str, table.labels)), object)
+
+    def _check_columns(self, X: Any, labels: list[Any] | None) -> None:
+        if labels is not None and labels == self._labels:
+            return
+        validate_data(self, X, skip_check_array=True, reset=False)
+        if labels is not None and self._labels is not None:  # it compares only text labels
+            raise ValueError(
+                f"X must have the columns seen in fit, in order: {self._labels!r:.300}."
+            )
 
     @property
     def support_(self) -> np.ndarray:
@@ -296,7 +298,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             X = as_array(X)
             if not self._takes_gaps and X.dtype.kind == "f":
                 assert_all_finite(X, input_name="X")
-        self._check_columns(X, labels, reset=False)
+        self._check_columns(X, labels)
         if not len(columns):
             warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
         selected = take(X, columns=columns)

@@ -81,7 +81,11 @@ def _per_row(data: Any, name: str, n_rows: int) -> Any:
         data = nw.dependencies.get_pandas().Series(data)
     elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked values. Drop those rows.")
-    elif not nw.dependencies.is_into_dataframe(data) and not nw.dependencies.is_into_series(data):
+    elif not (
+        isinstance(data, np.recarray)
+        or nw.dependencies.is_into_dataframe(data)
+        or nw.dependencies.is_into_series(data)
+    ):
         is_text = isinstance(data, list | tuple) and any(isinstance(cell, str) for cell in data)
         data = np.asarray(data, dtype=object if is_text else None)  # NaN must not become "nan"
     if data.shape[:1] != (n_rows,) or 0 in data.shape:

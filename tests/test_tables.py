@@ -183,8 +183,8 @@ def test_any_column_names(table, names):
         selector = fit(frame, y)
         assert list(selector.transform(frame).columns) == names[:2]
         assert set(selector.summary().index) == set(names)
-    with pytest.raises(ValueError, match="order"):
-        fit(X, y).transform(X.iloc[:, ::-1])
+        with pytest.raises((ValueError, TypeError), match=r"order|string names"):
+            selector.transform(X.iloc[:, ::-1])
 
 
 @pytest.mark.parametrize(
