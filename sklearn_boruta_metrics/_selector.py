@@ -259,7 +259,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     def _record_columns(self, table: Table) -> None:
         # validate_data would refuse labels of mixed types and, in scikit-learn 1.6, miss polars'.
         self.n_features_in_, self._labels = table.n_columns, table.labels
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if table.labels is not None and any(isinstance(label, str) for label in table.labels):
             self.feature_names_in_ = np.array(list(map(str, table.labels)), object)
 
