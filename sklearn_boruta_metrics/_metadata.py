@@ -9,8 +9,8 @@ from sklearn.utils.validation import has_fit_parameter
 def fit_parameters(model: Any, sample_weight: Any, groups: Any) -> dict[str, Any]:
     """Return arguments for ``model.fit`` that reach every step that takes them.
 
-    They are meant for a fit with metadata routing off.
-    Raises a ValueError if the weights would not reach the final model.
+    They are meant for a fit with metadata routing off. Weights that would not reach the final
+    model raise a ValueError.
     """
     final = final_step(model)
     if sample_weight is not None and not _keywords(final, "sample_weight"):

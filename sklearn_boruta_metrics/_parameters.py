@@ -10,52 +10,37 @@ _Rule = tuple[Callable[[Any], bool], str]
 
 
 def _one_of(*options: str) -> _Rule:
-    return lambda value: isinstance(value, str) and value in options, " or ".join(
-        map(repr, options)
-    )
+    description = " or ".join(map(repr, options))
+    return lambda value: isinstance(value, str) and value in options, description
 
 
-def _integer(lowest: float, highest: float = np.inf) -> _Rule:
+def _integer(lowest: int, highest: float = np.inf) -> _Rule:
     def accepts(value: Any) -> bool:
-        return (
-            isinstance(value, Integral)
-            and not isinstance(value, bool)
-            and lowest <= int(value) <= highest
-        )
+        is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+        return is_integer and lowest <= value <= highest
 
-    return (
-        accepts,
-        f"an integer of at least {lowest}"
-        if highest == np.inf
-        else f"an integer from {lowest} to {highest}",
-    )
+    bounds = f"of at least {lowest}" if highest == np.inf else f"from {lowest} to {highest}"
+    return accepts, f"an integer {bounds}"
+
+
+def _is_model(value: Any) -> bool:
+    return hasattr(value, "fit") and hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _is_level(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) <= 0.5
 
 
 _FLAG: _Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
 _NONE: _Rule = (lambda value: value is None, "None")
 _RULES: dict[str, list[_Rule]] = {
-    "estimator": [
-        _NONE,
-        (
-            lambda value: (
-                hasattr(value, "fit")
-                and hasattr(value, "get_params")
-                and not isinstance(value, type)
-            ),
-            "an instance of a scikit-learn-compatible model",
-        ),
-    ],
+    "estimator": [_NONE, (_is_model, "an instance of a scikit-learn-compatible model")],
     "importance": [_one_of("auto", "permutation", "impurity", "shap"), (callable, "a callable")],
     "criterion": [_one_of("auto", "gini", "entropy", "squared_error")],
     "maxRuns": [_integer(1)],
     "doTrace": [_integer(0, 2), _FLAG],
     "holdHistory": [_FLAG],
-    "pValue": [
-        (
-            lambda value: isinstance(value, Real) and 0 < float(value) <= 0.5,
-            "above 0 and at most 0.5",
-        )
-    ],
+    "pValue": [(_is_level, "above 0 and at most 0.5")],
     "mcAdj": [_FLAG],
     "shadows": [_one_of("held", "shrinking")],
     "task": [_one_of("auto", "classification", "regression")],

@@ -12,14 +12,14 @@ from sklearn.utils import check_array
 
 from ._cells import Cells, is_plain_number, read_cells
 
-MAX_COLUMNS = 1_000_000
-MAX_ROWS = 100_000_000
-MAX_CELLS = 4_000_000_000
+_MAX_COLUMNS = 1_000_000
+_MAX_ROWS = 100_000_000
+_MAX_CELLS = 4_000_000_000
 
 
 @dataclass(frozen=True)
 class Block:
-    """Some columns of a table, one to a row. The rows of `values` for categories mean nothing."""
+    """Some columns of a table, one to a row; a category's values number its levels."""
 
     values: np.ndarray
     categories: dict[int, Cells]  # by place in the block
@@ -45,14 +45,11 @@ class Table:
         self.is_numeric_array = self.labels is None and self.data.dtype.kind in "biuf"
         if not self.n_rows or not self.n_columns:
             raise ValueError(f"X has shape {self.data.shape}; it needs rows and columns.")
-        if (
-            self.n_rows > MAX_ROWS
-            or self.n_columns > MAX_COLUMNS
-            or self.n_rows * self.n_columns > MAX_CELLS
-        ):
+        n_cells = self.n_rows * self.n_columns
+        if self.n_rows > _MAX_ROWS or self.n_columns > _MAX_COLUMNS or n_cells > _MAX_CELLS:
             raise ValueError(
                 f"X has {self.n_rows:,} rows and {self.n_columns:,} columns. The limits are "
-                f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells, zeros "
+                f"{_MAX_ROWS:,} rows, {_MAX_COLUMNS:,} columns and {_MAX_CELLS:,} cells, zeros "
                 "included. Pass a sample of the rows, or drop nearly empty columns."
             )
         if sparse.issparse(self.data):
@@ -113,10 +110,8 @@ def as_array(X: Any) -> Any:
 
 def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
     """Pick either rows or columns by position, keeping the container, its dtypes and its index."""
-    if nw.dependencies.is_pandas_like_dataframe(data) or nw.dependencies.is_pandas_like_series(
-        data
-    ):
-        return data.iloc[rows] if columns is None else data.iloc[:, columns]
+    if hasattr(data, "iloc"):
+        return data.iloc[rows] if columns is None else data.take(columns, axis=1)
     if nw.dependencies.is_into_dataframe(data):
         frame = nw.from_native(data, eager_only=True)
         return (frame[rows] if columns is None else frame[:, columns]).to_native()

@@ -28,6 +28,11 @@ class Target:
     weights: np.ndarray | None
     groups: np.ndarray | None  # codes from 0
 
+    @property
+    def n_classes(self) -> int:
+        """The most classes of any output; 2 for regression, which the forest treats alike."""
+        return max(map(len, self.classes), default=2)
+
 
 def read_target(
     table: Table, y: Any, sample_weight: Any, groups: Any, task: str, opaque: bool

@@ -25,7 +25,7 @@ class Grown:
         self.bags[0, 32:64] = True  # a block with no held-out row
         self.tile = lay_out(self.bins, self.y[None], self.w, rng)
         masks = row_masks(self.bags), row_masks(~self.bags)
-        self.plan = Plan(*masks, np.zeros(n_trees, np.int64), 255)
+        self.plan = Plan(*masks, np.zeros(n_trees, np.int64), 1.0)
         self.trees = grow(self.tile, self.plan, Rules(20, 6.0, entropy), rng)
 
     def splits(self, tree):
@@ -73,7 +73,7 @@ def test_the_best_candidate_wins(rng, entropy):
     grown = Grown(rng, 300, 20, n_bins=2, entropy=entropy)  # one possible threshold a column
     for split, rows, _ in grown.splits(0):
         best = max(grown.gain(0, rows, column == 0, entropy) for column in grown.bins)
-        assert grown.trees.gain[0, split] == pytest.approx(best, abs=1e-6)
+        assert grown.trees.gain[0, split] == pytest.approx(best, rel=2e-4, abs=1e-6)
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns"), [(75, 2), (350, 4), (100, 40)])

@@ -99,7 +99,7 @@ def test_holding_the_bar_keeps_noise_out():
 
 def test_redundant_copies_are_all_confirmed(table):
     X, y = table
-    assert chosen(fit(X[:, [0] * 10 + [1] * 5 + [2, 3, 4]], y)) == set(range(15))
+    assert chosen(fit(X[:, [0] * 30 + [1] * 5 + [2, 3, 4]], y)) == set(range(35))
 
 
 def test_strong_columns_survive_another_seed_or_order(rng):

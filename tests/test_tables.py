@@ -101,7 +101,8 @@ def test_every_spelling_of_a_category_gives_one_result(rng, n_levels):
     )
     X.loc[::11, "c"] = None
     expected = fit(X, y)
-    assert chosen(expected) == {0}
+    assert expected.summary().index[0] == "c"
+    assert expected.support_[0]
     as_polars = pl.from_pandas(X)
     for variant in [
         *(

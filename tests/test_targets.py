@@ -89,6 +89,13 @@ def test_each_output_contributes(table, labels, task):
     assert (chosen(selector), selector.task_) == ({0, 1, 2}, task)
 
 
+@pytest.mark.parametrize("labels", [False, True])
+def test_one_output_among_many_is_enough(table, rng, labels):
+    X, y = table[0], rng.normal(size=(300, 60))
+    y[:, 41] += 2 * X[:, 3]
+    assert 3 in chosen(fit(X, y > 0 if labels else y))
+
+
 def test_outliers_hide_nothing(rng):
     X = rng.normal(size=(600, 20))
     y = np.exp(X[:, :4].sum(axis=1))

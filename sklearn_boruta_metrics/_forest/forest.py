@@ -13,6 +13,7 @@ from .tile import lay_out, row_masks
 
 _MAX_SPLITS = 48
 _MIN_NODE_SHARE = 0.05  # of the bag
+_ROWS_PER_CLASS = 9
 _ERROR_PADDING = 2.0
 _ROWS_FOR_BLOCK_BAGS = 1000
 _ROWS_PER_CALL = 2**22  # trees times rows in one kernel call, which Ctrl-C has to wait for
@@ -26,6 +27,7 @@ class Forest:
     table_width: int  # before any column was rejected
     permute: bool  # score by out-of-bag permutation, or else by decrease in impurity
     entropy: bool
+    n_classes: int = 2
 
     def importances(
         self,
@@ -43,8 +45,10 @@ class Forest:
         n_columns, n_rows = bins.shape
         tile = lay_out(bins, targets, weights, rng)
         node_rows = self._rows_to_beat_luck(n_rows)
-        min_weight = max(node_rows, _MIN_NODE_SHARE * n_rows / 2) * float(weights.mean())
-        rules = Rules(_MAX_SPLITS, min_weight, self.entropy)
+        # In a node with only a row or two per class, every split is noise.
+        for_classes = min(_ROWS_PER_CLASS * (self.n_classes - 2), n_rows / 6)
+        min_rows = max(node_rows, for_classes, _MIN_NODE_SHARE * n_rows / 2)
+        rules = Rules(_MAX_SPLITS, min_rows * float(weights.mean()), self.entropy)
         rate = _candidate_rate(n_columns, n_rows / node_rows)
         present = np.full(math.ceil(n_rows / WIDTH), 2**WIDTH - 1, np.uint32)
         present[-1] >>= -n_rows % WIDTH
@@ -69,19 +73,21 @@ def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
     """Return the default forest size.
 
     Few rows make trees cheap and noisy, so they get more, as do many classes or outputs.
+    Dozens of near-copies share their splits, so the forest must be big enough to use each often.
     """
     for_few_rows = min(max(250 / n_rows, 1), 4)
-    return int(12 * n_columns**0.7 * for_few_rows * min(math.sqrt(n_targets), 3))
+    usual = int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
+    return max(usual, min(n_columns**2 // 30, 1200))
 
 
-def _candidate_rate(n_columns: int, room: float) -> int:
+def _candidate_rate(n_columns: int, room: float) -> float:
     """Many candidates find interactions; few keep strong columns from hiding weak ones.
 
     With rows for only a few nodes (`room`), interactions are out of reach anyway.
     """
     wanted = max(min(1.5 * math.sqrt(n_columns), room / 1.5), 3)
     per_panel = n_columns / math.ceil(n_columns / WIDTH)
-    return min(int(256 * wanted / per_panel), 255)
+    return wanted / per_panel
 
 
 def _draw_bags(

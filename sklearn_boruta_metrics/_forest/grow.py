@@ -13,7 +13,8 @@ from .lanes import WIDTH, Lanes, at_most, lane, load, splat, where
 from .tile import Tile
 
 _ATTEMPTS = 3  # panels that a node tries before it becomes a leaf
-_ROLLS = 4096  # places in the pool of random bytes that picks a node's candidates
+_ROLLS = 2048  # places in the pool of random numbers that picks candidates and breaks ties
+_NUDGE = 1e-4
 _TINY = np.float32(1e-6)  # a share below this is float32 rounding
 
 
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
     bag: np.ndarray  # masks over the tile's rows
     held_out: np.ndarray  # likewise
     target: np.ndarray  # a row of the tile's targets
-    candidate_rate: int  # a lane is a candidate with probability (rate + 1) / 256
+    candidate_rate: float  # the chance that a lane is a candidate
 
 
 class Rules(NamedTuple):
@@ -71,7 +72,7 @@ def grow(tile: Tile, plan: Plan, rules: Rules, rng: np.random.Generator) -> Tree
         weight=np.empty(n_nodes, np.float32),
     )
     seeds = rng.bit_generator.random_raw(n_trees)
-    dice = rng.bit_generator.random_raw((1, (_ROLLS + WIDTH) // 8)).view(np.uint8)
+    dice = rng.random((1, _ROLLS + WIDTH), np.float32)
     _grow(tile, plan, rules, seeds, dice, nodes, trees)
     return trees
 
@@ -99,7 +100,8 @@ def _grow(
                 state, panel = draw(state, len(tile.panels))
                 state, thresholds = _draw_thresholds(state, tile, panel, nodes, node)
                 state, roll = draw(state, _ROLLS)
-                candidates = at_most(load(dice, 0, roll), splat(plan.candidate_rate))
+                luck = load(dice, 0, roll)
+                candidates = at_most(luck, splat(plan.candidate_rate))
                 left_weight, right_weight, left_mean, right_mean = _scan(
                     tile, panel, thresholds, plan.target[tree], nodes, node
                 )
@@ -108,7 +110,9 @@ def _grow(
                 if not candidates:
                     continue
                 gains = _gains(left_weight, right_weight, left_mean, right_mean, rules.entropy)
-                best = lanes.argmax(where(candidates, gains, splat(-np.inf)))
+                # Copies of a column tie, and each must get its turn to be confirmed.
+                nudged = gains + gains * luck * splat(_NUDGE)
+                best = lanes.argmax(where(candidates, nudged, splat(-np.inf)))
                 column, threshold = tile.panel_columns[panel, best], lane(thresholds, best)
                 trees.node[tree, split] = node
                 trees.column[tree, split] = column

@@ -15,13 +15,9 @@ def task_of(estimator: Any, task: str) -> str:
     """Return the task that the estimator's type implies, or else `task`."""
     if not hasattr(estimator, "__sklearn_tags__"):
         return task
-    implied = (
-        "classification"
-        if is_classifier(estimator)
-        else "regression"
-        if is_regressor(estimator)
-        else task
-    )
+    if not (is_classifier(estimator) or is_regressor(estimator)):
+        return task
+    implied = "classification" if is_classifier(estimator) else "regression"
     if task not in ("auto", implied):
         raise ValueError(
             f"task={task!r} does not suit estimator={type(estimator).__name__}, a {implied} model. "
@@ -66,7 +62,8 @@ def choose_importance(
         from .._forest.forest import Forest
         from .engine import EngineImportance
 
-        forest = Forest(table.n_columns, importance != "impurity", criterion == "entropy")
+        permute, entropy = importance != "impurity", criterion == "entropy"
+        forest = Forest(table.n_columns, permute, entropy, target.n_classes)
         return EngineImportance(table, target, forest, n_trees, n_jobs)
 
     from .model import ModelImportance
@@ -75,6 +72,5 @@ def choose_importance(
     if estimator is None:
         estimator = explainable_forest(target.task, criterion)
     measure = "permutation" if importance == "auto" else importance
-    return ModelImportance(
-        prepare_model(estimator, n_trees, single_thread=n_jobs > 1), measure, table, target
-    )
+    model = prepare_model(estimator, n_trees, single_thread=n_jobs > 1)
+    return ModelImportance(model, measure, table, target)

@@ -65,6 +65,7 @@ class EngineImportance(Importance):
         return importances
 
     def _trees(self, n_columns: int, n_tiles: int) -> int:
-        if self.n_trees is None:
-            return enough_trees(self.sampler.n_sampled, n_columns, self.sampler.n_targets)
-        return max(self.n_trees // n_tiles, 2)
+        if self.n_trees is not None:
+            return max(self.n_trees // n_tiles, 2)
+        usual = enough_trees(self.sampler.n_sampled, n_columns, self.sampler.n_targets)
+        return max(usual, self.sampler.min_trees)

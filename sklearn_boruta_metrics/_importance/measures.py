@@ -34,15 +34,11 @@ def permutation(model: Any, held_out: HeldOut, is_regression: bool) -> np.ndarra
 
     # The rows come in random order, so one step round gives every row another's value.
     shuffled = np.roll(np.arange(n_rows), 1)
-    step = max(
-        _CELLS_PER_PREDICTION
-        // max(X.nnz + n_rows if sparse.issparse(X) else n_rows * n_columns, 1),
-        1,
-    )
+    cells_per_copy = X.nnz + n_rows if sparse.issparse(X) else n_rows * n_columns
+    step = max(_CELLS_PER_PREDICTION // cells_per_copy, 1)
     batches = (range(start, min(start + step, n_columns)) for start in range(0, n_columns, step))
-    rises = np.concatenate(
-        [losses(permuted_copies(X, batch, shuffled)) for batch in batches]
-    ) - losses(X)
+    permuted = [losses(permuted_copies(X, batch, shuffled)) for batch in batches]
+    rises = np.concatenate(permuted) - losses(X)
     return np.where(np.abs(rises) < 1e-12, 0.0, rises)  # an unused column must not win by rounding
 
 
@@ -120,9 +116,8 @@ def _as_probabilities(model: Any, y: np.ndarray) -> tuple[Callable[[Any], np.nda
 
     def one_hot(labels: np.ndarray) -> np.ndarray:
         columns = np.asarray(labels).reshape(len(labels), -1).T
-        return np.hstack(
-            [column[:, None] == known for column, known in zip(columns, classes, strict=True)]
-        ).astype(float)
+        pairs = zip(columns, classes, strict=True)
+        return np.hstack([column[:, None] == known for column, known in pairs], dtype=float)
 
     if y.ndim == 1 and hasattr(model, "classes_"):
         classes = [np.asarray(model.classes_)]

@@ -38,13 +38,8 @@ def prepare_model(estimator: Any, n_trees: int | None, single_thread: bool) -> A
         for name, value in _SETTINGS.items():
             if _takes(part, name):
                 part.set_params(**{name: value})
-        for name in ("n_jobs", "thread_count") if single_thread else ():
-            # To scikit-learn None already means one thread; to other libraries, every core.
-            is_single = (
-                type(part).__module__.startswith("sklearn.") and getattr(part, name, None) is None
-            )
-            if _takes(part, name) and not is_single:
-                part.set_params(**{name: 1})
+        if single_thread:
+            _use_one_thread(part)
     return model
 
 
@@ -64,8 +59,8 @@ def category_format(model: Any) -> str:
     if any(isinstance(part, ColumnTransformer) for part in _parts(model)):
         return "given"  # it picks columns by the dtypes that the user knows
     # Trees can split codes. Any other model would take them for amounts.
-    is_trees = hasattr(type(model), "feature_importances_") or hasattr(
-        model, "get_feature_importance"
+    is_trees = any(
+        hasattr(type(model), name) for name in ("feature_importances_", "get_feature_importance")
     )
     return "codes" if is_trees else "labels"
 
@@ -88,16 +83,16 @@ def explainable_forest(task: str | None, criterion: str) -> Any:
     return forest(max_depth=5, max_features="sqrt", **settings)
 
 
+def _use_one_thread(model: Any) -> None:
+    # To scikit-learn None already means one thread; to other libraries, every core.
+    if type(model).__module__.startswith("sklearn.") and getattr(model, "n_jobs", None) is None:
+        return
+    model.set_params(**{name: 1 for name in ("n_jobs", "thread_count") if _takes(model, name)})
+
+
 def _parts(model: Any) -> list[Any]:
-    nested = model.get_params(deep=True).values()
-    return [
-        model,
-        *(
-            value
-            for value in nested
-            if hasattr(value, "get_params") and not isinstance(value, type)
-        ),
-    ]
+    values = [model, *model.get_params(deep=True).values()]
+    return [part for part in values if hasattr(part, "get_params") and not isinstance(part, type)]
 
 
 def _takes(model: Any, name: str) -> bool:

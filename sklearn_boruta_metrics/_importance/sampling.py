@@ -8,7 +8,8 @@ from scipy.stats import rankdata
 from .._target import Target
 
 _ROWS_SEEN_WHOLE = 10_000  # past this a run sees a sample, which grows with the root of the table
-_MAX_TARGETS = 16  # per run
+_CAMPS = (16, 64)  # bounds on the ways to split the classes in two, per run
+_TREES_PER_OUTPUT = 16
 _STRATA = 8  # of a regression target
 
 
@@ -17,12 +18,13 @@ class Sampler:
 
     def __init__(self, target: Target) -> None:
         self.outputs = strata = target.values[np.ptp(target.values, axis=1) > 0]
-        self._n_classes = 2 if target.task == "regression" else int(self.outputs.max()) + 1
+        self._n_classes = target.n_classes
         if target.task == "regression":
             places = rankdata(self.outputs, axis=1)  # no outlier can sway a rank
             places -= places.min(axis=1, keepdims=True)
             self.outputs = (places / places.max(axis=1, keepdims=True)).astype(np.float32)
             strata = (self.outputs * (_STRATA - 1) + 0.5).astype(np.int32)
+        self.min_trees = _TREES_PER_OUTPUT * len(self.outputs)
         self.n_targets = len(self.outputs) * (self._n_classes - 1)
 
         self._n_rows = self.outputs.shape[1]
@@ -40,12 +42,12 @@ class Sampler:
         return rng.permutation(np.flatnonzero(keys <= cut))
 
     def targets(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return a few targets between 0 and 1. Many classes are split into two random camps."""
-        chosen = rng.permutation(len(self.outputs))[:_MAX_TARGETS]
-        outputs = self.outputs[chosen].take(rows, axis=1)
+        """Return targets between 0 and 1. Many classes are split into two random camps."""
+        outputs = self.outputs.take(rows, axis=1)[rng.permutation(len(self.outputs))]
         if self._n_classes == 2:
             return outputs.astype(np.float32)
-        targets = np.empty((_MAX_TARGETS, len(rows)), np.float32)
+        n_camps = max(int(np.clip(2 * self._n_classes, *_CAMPS)), 4 * len(outputs))
+        targets = np.empty((n_camps, len(rows)), np.float32)
         for i, target in enumerate(targets):
             classes = outputs[i % len(outputs)]
             target[:] = (rng.permutation(classes.max() + 1) % 2)[classes]
