@@ -9,8 +9,8 @@ import peers
 import tables
 
 BANKAI = "bankai-boruta"
-CAP = 25  # seconds of fitting that a slow peer gets on a workload
-SET_UP = 5  # and for importing, warming up and making the table
+CAP = 60  # seconds of fitting that a slow peer gets on a workload
+SET_UP = 10  # and for importing, warming up and making the table
 
 
 def _is_regression(workload):
