@@ -14,6 +14,7 @@ from .tile import lay_out, row_masks
 _MAX_SPLITS = 48
 _MIN_NODE_SHARE = 0.05  # of the bag
 _ROWS_PER_CLASS = 9
+_TREES_PER_OUTPUT = 16
 _ERROR_PADDING = 2.0
 _ROWS_FOR_BLOCK_BAGS = 1000
 _ROWS_PER_CALL = 2**22  # trees times rows in one kernel call, which Ctrl-C has to wait for
@@ -69,15 +70,16 @@ class Forest:
         return min(max(2 * math.log2(self.table_width) - 2, 3), n_rows / 5)
 
 
-def enough_trees(n_rows: int, n_columns: int, n_targets: int) -> int:
+def enough_trees(n_rows: int, n_columns: int, n_outputs: int, n_classes: int) -> int:
     """Return the default forest size.
 
     Few rows make trees cheap and noisy, so they get more, as do many classes or outputs.
     Dozens of near-copies share their splits, so the forest must be big enough to use each often.
     """
+    n_targets = n_outputs * (n_classes - 1)
     for_few_rows = min(max(250 / n_rows, 1), 4)
     usual = int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
-    return max(usual, min(n_columns**2 // 30, 1200))
+    return max(usual, min(n_columns**2 // 30, 1200), _TREES_PER_OUTPUT * n_outputs)
 
 
 def _candidate_rate(n_columns: int, room: float) -> float:

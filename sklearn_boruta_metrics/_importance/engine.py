@@ -67,5 +67,5 @@ class EngineImportance(Importance):
     def _trees(self, n_columns: int, n_tiles: int) -> int:
         if self.n_trees is not None:
             return max(self.n_trees // n_tiles, 2)
-        usual = enough_trees(self.sampler.n_sampled, n_columns, self.sampler.n_targets)
-        return max(usual, self.sampler.min_trees)
+        n_outputs = len(self.sampler.outputs)
+        return enough_trees(self.sampler.n_sampled, n_columns, n_outputs, self.forest.n_classes)

@@ -9,7 +9,6 @@ from .._target import Target
 
 _ROWS_SEEN_WHOLE = 10_000  # past this a run sees a sample, which grows with the root of the table
 _CAMPS = (16, 64)  # bounds on the ways to split the classes in two, per run
-_TREES_PER_OUTPUT = 16
 _STRATA = 8  # of a regression target
 
 
@@ -24,8 +23,6 @@ class Sampler:
             places -= places.min(axis=1, keepdims=True)
             self.outputs = (places / places.max(axis=1, keepdims=True)).astype(np.float32)
             strata = (self.outputs * (_STRATA - 1) + 0.5).astype(np.int32)
-        self.min_trees = _TREES_PER_OUTPUT * len(self.outputs)
-        self.n_targets = len(self.outputs) * (self._n_classes - 1)
 
         self._n_rows = self.outputs.shape[1]
         self.n_sampled = min(self._n_rows, math.isqrt(_ROWS_SEEN_WHOLE * self._n_rows))
