@@ -82,7 +82,7 @@ def read_target(
 def _per_row(data: Any, name: str, n_rows: int) -> Any:
     if sparse.issparse(data):
         data = data.toarray()
-    elif hasattr(data, "categories"):  # a bare pandas Categorical, whose dtype NumPy would lose
+    elif hasattr(type(data), "categories"):  # a bare Categorical, whose dtype NumPy would lose
         data = nw.dependencies.get_pandas().Series(data)
     elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked values. Drop those rows.")

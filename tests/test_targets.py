@@ -20,6 +20,7 @@ from helpers import assert_same_fit, chosen, fit
         lambda y: pd.Categorical(np.where(y, "a", "b"), ordered=True),
         lambda y: pd.Series(y, dtype="boolean"),
         lambda y: pd.DataFrame({"y": y}),
+        lambda y: pd.DataFrame({"categories": y}),
         lambda y: pl.Series(np.where(y, "a", "b")),
         lambda y: y[:, None],
     ],
