@@ -12,7 +12,8 @@ from unittest.mock import patch
 import numpy as np
 from matplotlib.figure import Figure
 
-from sklearn_boruta_metrics import BorutaSelector, _dispatch
+from sklearn_boruta_metrics import BorutaSelector
+from sklearn_boruta_metrics._boruta.dispatch import Dispatcher
 
 TALL = [(n_rows, 100) for n_rows in (100, 1000, 10_000, 100_000, 1_000_000)]
 WIDE = [(200, n_columns) for n_columns in (100, 1000, 10_000, 100_000)]
@@ -51,7 +52,7 @@ def _measure(shape):
         sizes.extend(len(pickle.dumps(part)) for part in (dispatcher._importance, (run, answer)))
         raise Measured
 
-    with patch.object(_dispatch.Dispatcher, "__call__", measure_first_run), suppress(Measured):
+    with patch.object(Dispatcher, "__call__", measure_first_run), suppress(Measured):
         BorutaSelector(n_jobs=2).fit(X, y)
     return {
         "table": f"{shape[0]:,} x {shape[1]:,}",

@@ -1,9 +1,9 @@
 """All-relevant feature selection and regression metrics for scikit-learn."""
 
+from ._evaluation.cross_validation import CrossValidatedReport, cross_validated_report
+from ._evaluation.report import ModelComparison, RegressionReport, regression_report
 from ._metrics.formulas import adjusted_r2, mae, mape, mse, msle, r2, rmse, rmsle, smape, wape
-from ._metrics.report import ModelComparison, RegressionReport, regression_report
 from ._metrics.scorers import get_scorer, get_scorers
-from ._reporting.cross_validation import CrossValidatedReport, cross_validated_report
 from ._reporting.stability import selection_stability
 from ._selector import BorutaSelector
 

@@ -5,26 +5,27 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from ._boruta import CONFIRMED, REJECTED, TENTATIVE, Boruta
-from ._dispatch import Dispatcher
+from ._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
+from ._boruta.dispatch import Dispatcher
+from ._boruta.loop import Boruta
 from ._importance.choice import choose_importance, task_of
+from ._input.containers import as_array, take
+from ._input.labels import as_output, check_labels, column_labels, record_labels
+from ._input.table import Table
+from ._input.target import read_target
 from ._parameters import check_parameters
 from ._reporting import plots
 from ._reporting.summary import explain_empty_selection, summary_frame
 from ._reporting.trace import Trace
-from ._table import Table, as_array, column_labels, relabel, take
-from ._target import read_target
+from ._support.pipelines import steps
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -199,7 +200,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         task = task_of(self.estimator, self.task)
         table = Table(X)
         target = read_target(
-            table, y, sample_weight, groups, task, opaque=callable(self.importance)
+            table, y, sample_weight, groups, task, for_callable=callable(self.importance)
         )
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
@@ -211,7 +212,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             n_estimators=self.n_estimators,
             n_jobs=n_jobs,
         )
-        problem = (importance.fingerprint, self._run_settings())
+        problem = (importance.fingerprint, target.fingerprint(), self._run_settings())
         boruta = self._start_or_resume(problem, importance.usable)
         with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
             reason = boruta.advance(
@@ -219,10 +220,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             )
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
-        self._record_columns(table)
-        self._problem, self._boruta = problem, boruta
+        record_labels(self, table.labels, table.n_columns)
+        self._labels, self._problem, self._boruta = table.labels, problem, boruta
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
-        self.task_, self.stop_reason_, self.n_iter_ = target.task, reason, boruta.n_runs
+        self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
         self.ImpHistory_ = boruta.history.as_array() if self.holdHistory else None
@@ -256,22 +257,6 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             )
         return boruta
 
-    def _record_columns(self, table: Table) -> None:
-        # validate_data would refuse labels of mixed types and, in scikit-learn 1.6, miss polars'.
-        self.n_features_in_, self._labels = table.n_columns, table.labels
-        self.__dict__.pop("feature_names_in_", None)
-        if table.labels is not None and any(isinstance(label, str) for label in table.labels):
-            self.feature_names_in_ = np.array(list(map(str, table.labels)), object)
-
-    def _check_columns(self, X: Any, labels: list[Any] | None) -> None:
-        if labels is not None and labels == self._labels:
-            return
-        validate_data(self, X, skip_check_array=True, reset=False)
-        if labels is not None and self._labels is not None:  # it compares only text labels
-            raise ValueError(
-                f"X must have the columns seen in fit, in order: {self._labels!r:.300}."
-            )
-
     @property
     def support_(self) -> np.ndarray:
         """The mask of the selected columns; it follows `tentative` and `min_features`."""
@@ -298,16 +283,11 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             X = as_array(X)
             if not self._takes_gaps and X.dtype.kind == "f":
                 assert_all_finite(X, input_name="X")
-        self._check_columns(X, labels)
+        check_labels(self, X, labels, self._labels)
         if not len(columns):
             warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
         selected = take(X, columns=columns)
-        if self._labels is None and labels is not None:  # agree with get_feature_names_out
-            selected = relabel(selected, self.get_feature_names_out())
-        output = getattr(self, "_sklearn_output_config", {}).get("transform")
-        if labels is not None and (output or get_config()["transform_output"]) == "pandas":
-            return nw.from_native(selected).to_pandas()  # set_output would lose polars' dtypes
-        return selected
+        return selected if labels is None else as_output(self, selected, self._labels)
 
     def summary(self) -> "pd.DataFrame":
         """Return a pandas frame with a row per column, highest median importance first.
@@ -346,9 +326,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        model = self.estimator
-        while isinstance(model, Pipeline):
-            model = model[0]
+        model = next(iter(steps(self.estimator)), None)
         takes = InputTags(allow_nan=True, sparse=True)
         if isinstance(model, BaseEstimator):
             takes = get_tags(model).input_tags

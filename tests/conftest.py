@@ -11,9 +11,14 @@ settings.load_profile("seeded")
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=0, help="seeds the tests' tables; any should pass")
+    parser.addoption("--require-data", action="store_true", help="fail without the public data")
+
+
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
+def rng(request):
+    return np.random.default_rng(request.config.getoption("--seed"))
 
 
 @pytest.fixture
@@ -31,10 +36,11 @@ def graded(rng):
 
 
 @pytest.fixture
-def data_file():
+def data_file(request):
     def path(name):
         if not DATA.is_dir():
-            pytest.skip("the public data sets are not beside the checkout")
+            give_up = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+            give_up("the public data sets are not beside the checkout")
         return DATA / (name if "." in name else f"{name}.csv.gz")
 
     return path

@@ -8,12 +8,12 @@ from scipy.special import entr
 from scipy.stats import rankdata
 from sklearn.ensemble import ExtraTreesRegressor
 
-from sklearn_boruta_metrics._forest import forest
-from sklearn_boruta_metrics._forest.binning import rank_bins
-from sklearn_boruta_metrics._forest.grow import Plan, Rules, grow
-from sklearn_boruta_metrics._forest.levels import order_levels
-from sklearn_boruta_metrics._forest.permutation import permutation_losses
-from sklearn_boruta_metrics._forest.tile import lay_out, row_masks
+from sklearn_boruta_metrics._engine.binning import rank_bins
+from sklearn_boruta_metrics._engine.forest import forest
+from sklearn_boruta_metrics._engine.forest.grow import Plan, Rules, grow
+from sklearn_boruta_metrics._engine.forest.permutation import permutation_losses
+from sklearn_boruta_metrics._engine.forest.tile import lay_out, row_masks
+from sklearn_boruta_metrics._engine.levels import order_levels
 
 
 class Grown:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from sklearn_boruta_metrics._boruta import CONFIRMED, REJECTED, TENTATIVE, Boruta
+from sklearn_boruta_metrics._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
+from sklearn_boruta_metrics._boruta.loop import Boruta
 
 
 def run_script(importances, level=0.001, hold_bar=True, max_runs=100, early_stopping=False):

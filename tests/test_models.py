@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from helpers import assert_same_fit, chosen, correlation, fit
 from sklearn_boruta_metrics._importance.containers import permuted_copies
-from sklearn_boruta_metrics._importance.model_setup import prepare_model, seeded_clone
+from sklearn_boruta_metrics._importance.models.setup import prepare_model, seeded_clone
 
 
 def forest():

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import chisquare
 
-from sklearn_boruta_metrics._shuffle import Shuffler
+from sklearn_boruta_metrics._boruta.shadows import Shuffler
 
 
 def shuffled(column, groups, rng, n=200):

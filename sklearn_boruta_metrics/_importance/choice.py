@@ -4,11 +4,11 @@ from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
 
-from .._table import Table
-from .._target import Target
-from . import Importance
+from .._boruta.run import Importance
+from .._input.table import Table
+from .._input.target import Kind, Target
 
-_CRITERIA = {"classification": ("gini", "entropy"), "regression": ("squared_error",)}
+_CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",)}
 
 
 def task_of(estimator: Any, task: str) -> str:
@@ -52,25 +52,27 @@ def choose_importance(
         raise ValueError(
             f"criterion={criterion!r} is for the built-in forest. Set it on the estimator instead."
         )
-    if criterion not in ("auto", *_CRITERIA[str(target.task)]):
-        allowed = " or ".join(map(repr, _CRITERIA[str(target.task)]))
+    if criterion not in ("auto", *_CRITERIA[target.kind]):
+        allowed = " or ".join(map(repr, _CRITERIA[target.kind]))
         raise ValueError(
-            f"criterion={criterion!r} does not suit {target.task}. Use {allowed}, or set task."
+            f"criterion={criterion!r} does not suit {target.kind.value}. Use {allowed}, or set "
+            "task."
         )
 
     if estimator is None and importance != "shap":
-        from .._forest.forest import Forest
-        from .engine import EngineImportance
+        from .._engine.binned import BinnedTable
+        from .._engine.engine import Engine
+        from .builtin import EngineImportance
 
         permute, entropy = importance != "impurity", criterion == "entropy"
-        forest = Forest(table.n_columns, permute, entropy, target.n_classes)
-        return EngineImportance(table, target, forest, n_trees, n_jobs)
+        binned = BinnedTable(table, target.groups, n_jobs)
+        return EngineImportance(Engine(binned, target, permute, entropy, n_trees))
 
-    from .model import ModelImportance
-    from .model_setup import explainable_forest, prepare_model
+    from .models.importance import ModelImportance
+    from .models.setup import explainable_forest, prepare_model
 
     if estimator is None:
-        estimator = explainable_forest(target.task, criterion)
+        estimator = explainable_forest(target.kind, criterion)
     measure = "permutation" if importance == "auto" else importance
     model = prepare_model(estimator, n_trees, single_thread=n_jobs > 1)
     return ModelImportance(model, measure, table, target)

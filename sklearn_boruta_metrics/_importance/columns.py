@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import joblib
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._boruta import Run
-from .._cells import Cells
-from .._optional import require
-from .._shuffle import Shuffler, differ
-from .._table import Table, take
+from .._boruta.run import Run
+from .._boruta.shadows import Shuffler, differ
+from .._input.cells import Cells
+from .._input.containers import take
+from .._input.fingerprint import fingerprint
+from .._input.table import Table
+from .._support.optional import require
 from .containers import stack
 
 _CELLS_PER_BLOCK = 2**17
@@ -31,7 +32,7 @@ class Columns:
         self._n_rows, self._shuffler = table.n_rows, Shuffler(groups)
         flags = np.zeros((4, table.n_columns), np.bool_)
         self.usable, self.has_gaps, self.is_category, self._varies = flags
-        self.fingerprint: list[str] = []
+        self.fingerprint: list[object] = []
         converts = categories != "given" and not table.is_numeric_array
         converted: list[Any] = []
         step = max(_CELLS_PER_BLOCK // table.n_rows, 1)
@@ -42,7 +43,7 @@ class Columns:
             self.has_gaps[part] = ~np.isfinite(values).all(axis=1)
             self._varies[part] = self._shuffler.varies_within_groups(values)
             self.is_category[part][list(block.categories)] = True
-            self.fingerprint.append(joblib.hash(values))
+            self.fingerprint.append(fingerprint(values))
             if converts:
                 converted += list(values)
                 for place, cells in block.categories.items():

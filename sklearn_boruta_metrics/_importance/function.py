@@ -5,14 +5,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-import joblib
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._boruta import Run
-from .._table import Table
-from .._target import Target
-from . import Importance
+from .._boruta.run import Importance, Run
+from .._input.table import Table
+from .._input.target import Target
 from .columns import Columns
 
 
@@ -35,11 +33,7 @@ class FunctionImportance(Importance):
                 ) from None
 
         self.columns = Columns(table, target.groups, "given")
-        self.usable = self.columns.usable
-        self.fingerprint = (
-            self.columns.fingerprint,
-            joblib.hash([np.asarray(self.y), self.metadata]),
-        )
+        self.usable, self.fingerprint = self.columns.usable, self.columns.fingerprint
         self.labels = table.labels or range(table.n_columns)
         self.prefix = "shadow_"
         while any(str(label).startswith(self.prefix) for label in self.labels):

@@ -1,1 +1,1 @@
-"""Regression metrics, their scorers and a report of them all. Nothing here imports Numba."""
+"""Regression metrics and their scorers. Nothing here imports Numba."""

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._weights import check_weights
+from .._input.weights import check_weights
 from .residuals import Residuals, UndefinedMetricError
 
 Multioutput = str | ArrayLike

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._weights import check_weights
+from .._input.weights import check_weights
 from .chunk import CELLS_PER_CHUNK, Chunk
 
 _Sum = Callable[[Chunk], Any]

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._boruta import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, Boruta
-from .._optional import require
-from .._text import printable
+from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE
+from .._boruta.loop import Boruta
+from .._support.optional import require
+from .._support.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

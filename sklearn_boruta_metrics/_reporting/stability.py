@@ -1,14 +1,14 @@
 """How often each column is selected, over the folds of a cross-validation."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
-from sklearn.pipeline import Pipeline
 
-from .._optional import require
+from .._support.optional import require
+from .._support.pipelines import steps
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,27 +65,13 @@ def selection_stability(estimators: Iterable[Any] | Mapping[str, Any]) -> "pd.Da
 
 def has_selector(model: Any) -> bool:
     """Tell whether a fitted model selects columns."""
-    return any(isinstance(step, SelectorMixin) for step in _steps(model))
-
-
-def _steps(model: Any) -> Iterator[Any]:
-    """Yield the fitted steps in the order that data meets them."""
-    if isinstance(model, Pipeline):
-        for _, step in model.steps:
-            yield from _steps(step)
-    elif (
-        inner := getattr(model, "best_estimator_", getattr(model, "regressor_", None))
-    ) is not None:
-        yield from _steps(inner)
-    elif hasattr(model, "fit"):  # not None or "passthrough"
-        yield model
+    return any(isinstance(step, SelectorMixin) for step in steps(model))
 
 
 def _selection(model: Any) -> tuple[np.ndarray, np.ndarray]:
-    steps = list(_steps(model))
-    *earlier, selector = steps[
-        : 1 + max(i for i, step in enumerate(steps) if isinstance(step, SelectorMixin))
-    ]
+    earlier = steps(model)
+    while not isinstance(selector := earlier.pop(), SelectorMixin):
+        continue
     support = selector.get_support()
     names = getattr(selector, "feature_names_in_", None)
     if names is None:
@@ -97,6 +83,6 @@ def _selection(model: Any) -> tuple[np.ndarray, np.ndarray]:
                     'feature_names_out="one-to-one").'
                 )
             names = step.get_feature_names_out(names)
-    return np.array(
-        [f"x{i}" for i in range(len(support))] if names is None else names, object
-    ), support
+    if names is None:
+        names = [f"x{column}" for column in range(len(support))]
+    return np.array(names, object), support

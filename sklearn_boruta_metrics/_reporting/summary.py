@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._boruta import TENTATIVE, Boruta
-from .._history import STATISTICS
-from .._optional import require
+from .._boruta.decision import TENTATIVE
+from .._boruta.history import STATISTICS
+from .._boruta.loop import Boruta
+from .._support.optional import require
 
 if TYPE_CHECKING:
     import pandas as pd

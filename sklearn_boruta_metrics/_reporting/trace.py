@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from .._boruta import CONFIRMED, DECISION_NAMES, REJECTED, Boruta
+from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED
+from .._boruta.loop import Boruta
 
 _LONG_FIT = 1.0  # seconds
 

@@ -1,0 +1,40 @@
+"""The decision rule: a binomial test of each column's hits against a fair coin."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr
+from scipy.stats import betabinom
+
+REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
+DECISION_NAMES = {CONFIRMED: "Confirmed", TENTATIVE: "Tentative", REJECTED: "Rejected"}
+
+_REAL_CHANCE = 0.02  # of being confirmed; below it, early stopping gives a column up
+
+
+@dataclass(frozen=True)
+class HitTest:
+    """Two one-sided binomial tests, each at `level`, which includes any correction."""
+
+    level: float
+
+    @property
+    def runs_to_decide(self) -> int:
+        """The fewest runs after which a column can be decided."""
+        return math.floor(-math.log2(self.level)) + 1
+
+    def decide(self, hits: np.ndarray, n_runs: int) -> np.ndarray:
+        """Return the verdict on columns with so many hits in `n_runs` runs."""
+        margin = self._margin(n_runs)
+        return np.where(n_runs - hits < margin, CONFIRMED, np.where(hits < margin, REJECTED, 0))
+
+    def is_hopeless(self, hits: int, n_runs: int, max_runs: int) -> bool:
+        """Tell whether a column has no real chance by `max_runs`, on a flat prior on its rate."""
+        misses = n_runs - hits
+        affordable = self._margin(max_runs) - 1 - misses
+        return betabinom.cdf(affordable, max_runs - n_runs, misses + 1, hits + 1) < _REAL_CHANCE
+
+    def _margin(self, n_runs: int) -> int:
+        """Fewer hits than this reject a column after `n_runs` runs; fewer misses confirm it."""
+        return int(np.count_nonzero(bdtr(np.arange((n_runs + 1) // 2), n_runs, 0.5) < self.level))

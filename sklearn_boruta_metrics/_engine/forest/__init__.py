@@ -1,0 +1,1 @@
+"""Randomised trees that are grown, scored and dropped."""

@@ -1,0 +1,79 @@
+"""Lay a piece of the binned table out for the kernels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._support.jit import kernel
+from ..lanes import WIDTH
+
+_CACHE_LINE = 64
+_MIN_PANELS = 4  # so that a column of a narrow table meets more than one set of rivals
+
+
+class Tile(NamedTuple):
+    """Some columns of some rows, in two layouts. Rows are padded to a multiple of `WIDTH`."""
+
+    bins: np.ndarray  # (columns, rows): scoring reads 32 rows of a column at once
+    panels: np.ndarray  # (panels, rows * WIDTH): growing reads 32 columns of a row at once
+    panel_columns: np.ndarray  # (panels, WIDTH): the column in each lane, or -1
+    ceilings: np.ndarray  # (panels, WIDTH): the highest threshold that splits each lane
+    weights: np.ndarray  # (1, rows)
+    weighted_targets: np.ndarray  # (targets, rows): weight times a target between 0 and 1
+
+
+def lay_out(
+    bins: np.ndarray, targets: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> Tile:
+    """Deal the columns into panels at random, each equally often."""
+    n_columns = len(bins)
+    per_deal = math.ceil(n_columns / WIDTH)
+    n_deals = math.ceil(_MIN_PANELS / per_deal) if per_deal > 1 else 1
+    deals = np.full((n_deals, WIDTH * per_deal), -1, np.int32)
+    for deal in deals:
+        deal[:n_columns] = rng.permutation(n_columns)
+    panel_columns = deals.reshape(n_deals, WIDTH, per_deal).swapaxes(1, 2).reshape(-1, WIDTH).copy()
+
+    ceilings = np.maximum(bins.max(axis=1), 1)[panel_columns] - 1
+    bins = _pad(bins, np.uint8)
+    panels = aligned_zeros((len(panel_columns), bins.shape[1] * WIDTH), np.uint8)
+    _interleave(bins, panel_columns, panels)
+    return Tile(
+        bins,
+        panels,
+        panel_columns,
+        ceilings,
+        _pad(weights[None], np.float32),
+        _pad(targets * weights, np.float32),
+    )
+
+
+def row_masks(flags: np.ndarray) -> np.ndarray:
+    """Pack each row of booleans into masks of `WIDTH` bits."""
+    return np.packbits(_pad(flags, np.bool_), axis=1, bitorder="little").view("<u4")
+
+
+def aligned_zeros(shape: tuple[int, int], dtype: type) -> np.ndarray:
+    """Allocate on a cache line: a vector that straddles two takes twice as long to move."""
+    buffer = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, buffer, offset=-buffer.ctypes.data % _CACHE_LINE)
+
+
+def _pad(array: np.ndarray, dtype: type) -> np.ndarray:
+    n_rows = array.shape[1]
+    padded = aligned_zeros((len(array), n_rows + -n_rows % WIDTH), dtype)
+    padded[:, :n_rows] = array
+    return padded
+
+
+@kernel
+def _interleave(bins: np.ndarray, panel_columns: np.ndarray, panels: np.ndarray) -> None:
+    for panel in range(len(panels)):
+        for start in range(0, bins.shape[1], WIDTH):
+            for lane in range(WIDTH):
+                column = panel_columns[panel, lane]
+                if column >= 0:
+                    for offset in range(WIDTH):
+                        row = start + offset
+                        panels[panel, np.uint64(row * WIDTH + lane)] = bins[column, np.uint64(row)]

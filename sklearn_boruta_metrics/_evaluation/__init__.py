@@ -1,0 +1,1 @@
+"""Reports that judge predictions and models by every metric."""

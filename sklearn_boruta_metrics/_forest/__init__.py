@@ -1,1 +1,0 @@
-"""The built-in forest: Numba kernels on plain arrays."""

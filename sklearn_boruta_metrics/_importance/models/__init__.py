@@ -1,0 +1,1 @@
+"""Importances from any scikit-learn-compatible model."""

@@ -1,0 +1,30 @@
+"""Handle an array, a sparse matrix or a data frame without reading its cells."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.utils import check_array
+
+
+def as_array(X: Any) -> Any:
+    """Return X as a two-dimensional array, or as a sparse matrix that can be sliced."""
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
+    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, dtype=object)  # or NumPy would turn the numbers into text as well
+    return check_array(
+        X, dtype=None, accept_sparse=["csr", "csc"], ensure_all_finite=False, input_name="X"
+    )
+
+
+def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
+    """Pick either rows or columns by position, keeping the container, its dtypes and its index."""
+    if hasattr(data, "iloc"):
+        return data.iloc[rows] if columns is None else data.take(columns, axis=1)
+    if nw.dependencies.is_into_dataframe(data):
+        frame = nw.from_native(data, eager_only=True)
+        return (frame[rows] if columns is None else frame[:, columns]).to_native()
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows]
+    return data[rows] if columns is None else data[:, columns]

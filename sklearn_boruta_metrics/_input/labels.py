@@ -1,0 +1,60 @@
+"""Column labels: read in `fit`, and checked and kept in `transform`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn import get_config
+from sklearn.utils.validation import validate_data
+
+
+def column_labels(X: Any) -> list[Any] | None:
+    """Return a data frame's column labels, which must be distinct, or None for other input."""
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise TypeError("X is a LazyFrame. Call its collect() method first.")
+    if not nw.dependencies.is_into_dataframe(X):
+        return None
+    labels = list(X.column_names if nw.dependencies.is_pyarrow_table(X) else X.columns)
+    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+        raise ValueError(
+            f"X has more than one column named {repeated[0]!r}. Rename or drop the duplicates."
+        )
+    return labels
+
+
+def record_labels(selector: Any, labels: list[Any] | None, n_columns: int) -> None:
+    """Set scikit-learn's attributes for the columns seen in `fit`."""
+    # validate_data would refuse labels of mixed types and, in scikit-learn 1.6, miss polars'.
+    selector.n_features_in_ = n_columns
+    vars(selector).pop("feature_names_in_", None)
+    if labels is not None and any(isinstance(label, str) for label in labels):
+        selector.feature_names_in_ = np.array(list(map(str, labels)), object)
+
+
+def check_labels(selector: Any, X: Any, labels: list[Any] | None, seen: list[Any] | None) -> None:
+    """Raise unless X, whose labels are `labels`, has the columns seen in `fit`."""
+    if labels is not None and labels == seen:
+        return
+    validate_data(selector, X, skip_check_array=True, reset=False)
+    if labels is not None and seen is not None:  # it compares only text labels
+        raise ValueError(f"X must have the columns seen in fit, in order: {seen!r:.300}.")
+
+
+def as_output(selector: Any, frame: Any, seen: list[Any] | None) -> Any:
+    """Return a frame of selected columns under the names, and in the library, that are due."""
+    if seen is None:  # agree with get_feature_names_out
+        frame = _relabel(frame, selector.get_feature_names_out())
+    output = getattr(selector, "_sklearn_output_config", {}).get("transform")
+    if (output or get_config()["transform_output"]) == "pandas":
+        return nw.from_native(frame).to_pandas()  # set_output would lose polars' dtypes
+    return frame
+
+
+def _relabel(frame: Any, labels: Iterable[Any]) -> Any:
+    """Return the frame with other column labels."""
+    if nw.dependencies.is_pandas_like_dataframe(frame):
+        return frame.set_axis(labels, axis=1)
+    wrapped = nw.from_native(frame, eager_only=True)
+    return wrapped.rename(dict(zip(wrapped.columns, labels, strict=True))).to_native()
