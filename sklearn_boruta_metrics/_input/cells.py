@@ -17,10 +17,13 @@ class Cells(NamedTuple):
     """A column as floats, NaN where a value is missing.
 
     For an unordered category, the floats are places in `levels`, which are in order of appearance.
+    Dates, times of day and durations are in seconds; dates count from 1970, in UTC if zoned.
     """
 
     values: np.ndarray
     levels: list[Any] | None = None
+    is_time: bool = False  # dates, times of day or durations
+    is_date: bool = False  # of those, dates, with or without a time of day
 
     def codes(self) -> np.ndarray:
         """Return a category's codes, with missing values as one more level."""
@@ -68,7 +71,9 @@ def _read_array(column: np.ndarray, label: str) -> Cells:
     if column.dtype.kind in "biuf":
         return Cells(column.astype(np.float64))
     if column.dtype.kind in "mM":
-        return Cells(np.where(np.isnat(column), np.nan, column.astype(np.int64)))
+        origin = np.datetime64(0, "s") if column.dtype.kind == "M" else np.timedelta64(0, "s")
+        seconds = (column - origin) / np.timedelta64(1, "s")
+        return Cells(seconds, is_time=True, is_date=column.dtype.kind == "M")
     return _read_objects(column.tolist(), label)
 
 
@@ -88,7 +93,9 @@ def _read_objects(cells: list[Any], label: str) -> Cells:
             f"{label} mixes {mixture}. Convert it to one type: numbers, with NaN for gaps, or text."
         )
     if kinds == {"times"}:
-        return _look_up(places, [_seconds(level) for level in levels])
+        is_date = not isinstance(levels[0], dt.time | dt.timedelta | np.timedelta64)
+        seconds = _look_up(places, [_seconds(level) for level in levels]).values
+        return Cells(seconds, is_time=True, is_date=is_date)
     if kinds != {"text"} or _is_spelt_measurement(levels, len(cells)):
         return _look_up(places, levels)
     return Cells(places, levels)

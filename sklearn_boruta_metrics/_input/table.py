@@ -1,6 +1,6 @@
 """Take X as users have it: an array, a sparse matrix or a data frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -22,6 +22,7 @@ class Block:
 
     values: np.ndarray
     categories: dict[int, Cells]  # by place in the block
+    times: dict[int, Cells] = field(default_factory=dict)  # likewise; their values are seconds
 
 
 class Table:
@@ -79,6 +80,8 @@ class Table:
             block.values[place] = cells.values
             if cells.levels is not None:
                 block.categories[place] = cells
+            elif cells.is_time:
+                block.times[place] = cells
         return block
 
 
