@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import GroupKFold, check_cv, cross_validate
 from sklearn.utils import indexable
@@ -15,7 +14,7 @@ from sklearn.utils import indexable
 from .._input.containers import take
 from .._input.weights import check_weights
 from .._reporting.stability import has_selector, selection_stability
-from .._support.metadata import fit_parameters
+from .._support.metadata import check_takes_weights, routed
 from .._support.optional import require
 from .._support.text import printable
 from .report import RegressionReport, footnotes, regression_report
@@ -108,13 +107,15 @@ def cross_validated_report(
 
     scores, columns_kept, reasons = {}, {}, {}
     for name, model in models.items():
-        with config_context(enable_metadata_routing=False):
+        if weights is not None:
+            check_takes_weights(model)
+        with routed(model, weights, groups) as (requesting, metadata):
             fitted = cross_validate(
-                model,
+                requesting,
                 X,
                 y,
                 cv=splits,
-                params=fit_parameters(model, weights, groups),
+                params=metadata,
                 scoring=_no_score,
                 n_jobs=n_jobs,
                 return_estimator=True,

@@ -1,43 +1,166 @@
-"""Hand weights and groups to a model whose parameters are unknown."""
+"""Hand weights and groups to any model, by scikit-learn's metadata routing."""
 
-from typing import Any
+import copy
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
 
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.feature_selection import RFECV
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.metrics import get_scorer
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from .pipelines import named_steps, steps
+from .pipelines import inner_models, replace_inner_models, steps
+
+_NAMES = ("sample_weight", "groups")
 
 
-def fit_parameters(model: Any, sample_weight: Any, groups: Any) -> dict[str, Any]:
-    """Return arguments for ``model.fit`` that reach every step that takes them.
+@contextmanager
+def routed(model: Any, sample_weight: Any, groups: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yield a clone, and the arguments for its ``fit`` that reach every part that takes them.
 
-    They are meant for a fit with metadata routing off. Weights that would not reach the final
-    model raise a ValueError.
+    Fit it inside the block. A part that has declined with ``set_fit_request`` goes without.
     """
+    metadata = zip(_NAMES, (sample_weight, groups), strict=True)
+    given = {name: value for name, value in metadata if value is not None}
+    is_routed, wanted = False, set()
+    if given:
+        with config_context(enable_metadata_routing=True):
+            requesting = _requesting(model)
+            routing = requesting.get_metadata_routing()
+        wanted = routing.consumes("fit", given)
+        if isinstance(routing, MetadataRouter):
+            model, is_routed = requesting, bool(wanted)
+        else:
+            wanted = {name for name in wanted if has_fit_parameter(model, name)}
+    with config_context(enable_metadata_routing=is_routed):
+        yield clone(model), {name: given[name] for name in wanted}
+
+
+def check_takes_weights(model: Any) -> None:
+    """Raise a ValueError if a model whose predictions count would be fitted without weights."""
+    with config_context(enable_metadata_routing=True):
+        _check_takes_weights(_requesting(model))
+
+
+class Proxy(BaseEstimator):
+    """Passes for a model in all but ``fit``, and asks for metadata on its behalf."""
+
+    __metadata_request__fit: ClassVar = dict.fromkeys(_NAMES, True)
+    __metadata_request__score: ClassVar = {"sample_weight": True}
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the model with as much of the metadata as it takes."""
+        with routed(self.model, sample_weight, groups) as (self.model, arguments):
+            self.model.fit(X, y, **arguments)
+        self.is_fitted_ = True
+        return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the model's own score, weighted if it can be."""
+        is_weighted = "sample_weight" in inspect.signature(self.model.score).parameters
+        return self.model.score(X, y, **({"sample_weight": sample_weight} if is_weighted else {}))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the model's parameters."""
+        return self.model.get_params(deep=deep)
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set the model's parameters."""
+        self.model.set_params(**parameters)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        # Python's own hooks, such as those that copy and pickle, must find the proxy's, and
+        # a Pipeline must not get round `fit` by way of `fit_transform`.
+        if name == "model" or name.startswith(("_", "set_", "fit_")):
+            raise AttributeError(name)
+        return getattr(self.model, name)
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(clone(self.model))
+
+    def __sklearn_tags__(self) -> Tags:
+        return get_tags(self.model)
+
+
+def _requesting(model: Any) -> Any:
+    """Return a copy in which every part and scorer requests the metadata that it can take."""
+    if isinstance(model, Proxy):
+        return model
+    wrapper = replace_inner_models(_with_explicit_defaults(model), _requesting)
+    if isinstance(wrapper, StackingClassifier | StackingRegressor):
+        # It hands its final model all that its other models have asked for.
+        wrapper.final_estimator = Proxy(wrapper.final_estimator)
+    try:
+        is_router = isinstance(wrapper.get_metadata_routing(), MetadataRouter)
+    except (AttributeError, NotImplementedError, ValueError):
+        # CatBoost takes no part in routing, nor does AdaBoost, nor a tree with a `fit` of its own.
+        return Proxy(model)
+    if not is_router:
+        return _request(copy.copy(model))
+    if getattr(wrapper, "scoring", None) is not None:
+        wrapper.scoring = _requesting_scorers(wrapper.scoring)
+    consumed = _request(wrapper).get_metadata_routing().consumes("fit", _NAMES)
+    # Bagging, for one, can use weights that its models cannot, but only with routing off.
+    return Proxy(model) if has_fit_parameter(model, "sample_weight") and not consumed else wrapper
+
+
+def _request(consumer: Any) -> Any:
+    routing = get_routing_for_object(consumer)
+    for method in ("fit", "score"):
+        if set_request := getattr(consumer, f"set_{method}_request", None):
+            if isinstance(routing, MetadataRouter):
+                requests = dict.fromkeys(inspect.signature(set_request).parameters)
+            else:
+                requests = getattr(routing, method).requests
+            set_request(**{name: True for name in _NAMES if requests.get(name, False) is not False})
+    return consumer
+
+
+def _requesting_scorers(scoring: Any) -> Any:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: _requesting_scorers(scorer) for name, scorer in scoring.items()}
+    return _request(copy.copy(get_scorer(scoring)))
+
+
+def _with_explicit_defaults(model: Any) -> Any:
+    """Spell out the parts that a wrapper would make during its fit, too late for a request."""
+    for wrapper, name, default in [
+        (TransformedTargetRegressor, "regressor", LinearRegression),
+        (StackingRegressor, "final_estimator", RidgeCV),
+        (StackingClassifier, "final_estimator", LogisticRegression),
+        (RFECV, "scoring", lambda: "accuracy" if is_classifier(model.estimator) else "r2"),
+    ]:
+        if isinstance(model, wrapper) and getattr(model, name) is None:
+            return copy.copy(model).set_params(**{name: default()})
+    return model
+
+
+def _check_takes_weights(model: Any) -> None:
     final = steps(model)[-1]
-    if sample_weight is not None and not _keywords(final, "sample_weight"):
+    if isinstance(final, Proxy):
+        return _check_takes_weights(final.model)
+    # Before scikit-learn 1.7, votes and stacks name the weights, though they only pass them on.
+    if has_fit_parameter(final, "sample_weight") and not hasattr(final, "named_estimators"):
+        return None
+    predictors = [inner for inner in inner_models(final) if hasattr(inner, "predict")]
+    if not (predictors and isinstance(get_routing_for_object(final), MetadataRouter)):
         raise ValueError(
             f"sample_weight was passed, but {type(final).__name__}.fit does not take it. "
             "Use a model that does, or fit without weights."
         )
-    metadata = {"sample_weight": sample_weight, "groups": groups}
-    return {
-        key: value
-        for name, value in metadata.items()
-        if value is not None
-        for key in _keywords(model, name)
-    }
-
-
-def _keywords(model: Any, name: str) -> list[str]:
-    return [prefix + key for prefix, step in named_steps(model) for key in _own(step, name)]
-
-
-def _own(model: Any, name: str) -> list[str]:
-    if has_fit_parameter(model, name):
-        return [name]
-    # Searches and other wrappers pass their keywords on, except the groups that a search splits by.
-    inner = getattr(model, "estimator", getattr(model, "regressor", None))
-    forwards = has_fit_parameter(model, "params") or has_fit_parameter(model, "fit_params")
-    passed_on = _keywords(inner, name) if forwards else []
-    is_search = hasattr(model, "cv") and hasattr(model, "refit")
-    return [name, *passed_on] if is_search and name == "groups" else passed_on
+    for predictor in predictors:
+        _check_takes_weights(predictor)

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._boruta.run import Importance, Run
 from ..._input.containers import take
 from ..._input.table import Table
 from ..._input.target import Kind, Target
-from ..._support.metadata import fit_parameters
+from ..._support.metadata import check_takes_weights, routed
 from ..._support.optional import require
 from ..columns import Columns
 from ..function import check_importances
@@ -36,7 +35,8 @@ class ModelImportance(Importance):
                 f"estimator={self.name} has no predict method, which permutation importance needs. "
                 'Use importance="impurity" if it has feature_importances_, or a callable.'
             )
-        fit_parameters(model, target.weights, target.groups)  # refuses weights that would be lost
+        if target.weights is not None:
+            check_takes_weights(model)
         self.columns = Columns(table, target.groups, category_format(model))
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
         self.y = _model_target(target, keep_labels=names_classes(model))
@@ -73,10 +73,9 @@ class ModelImportance(Importance):
         weights, groups = (
             None if a is None else a[rows].copy() for a in (self.target.weights, self.target.groups)
         )
-        parameters = fit_parameters(model, weights, groups)
-        if len(categories) and has_fit_parameter(model, "cat_features"):  # CatBoost ignores dtypes
-            parameters["cat_features"] = categories.tolist()
-        with config_context(enable_metadata_routing=False), self._explaining_failure():
+        with self._explaining_failure(), routed(model, weights, groups) as (model, parameters):
+            if len(categories) and has_fit_parameter(model, "cat_features"):  # CatBoost
+                parameters["cat_features"] = categories.tolist()
             model.fit(take(X, rows=rows), self.y[rows].copy(), **parameters)
         return model
 
