@@ -234,7 +234,7 @@ def test_a_callable_gets_a_survival_target_and_the_users_dtypes(mixed):
         )
 
     selector = fit(X, y, importance=importance)
-    assert (chosen(selector), selector.task_) == ({0}, None)
+    assert (chosen(selector), selector.task_) == ({0}, "survival")
 
 
 def test_parallel_runs_get_one_thread_each():

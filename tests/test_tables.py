@@ -195,8 +195,8 @@ def test_any_column_names(table, names):
         (pd.DataFrame({"tags": ["a", ["b"], "c", "d"]}), "'tags' of X holds a list"),
         (pl.DataFrame({"tags": [[1], [2], [3], [4]]}), "'tags' of X holds a list"),
         (
-            pd.DataFrame({"age": [1, 2, "?", 4]}),
-            r"'age' of X mixes numbers \(1\) and text \('\?'\)",
+            pd.DataFrame({"age": [1, "young", "old", 4]}),
+            r"'age' of X mixes numbers \(1\) and text \('young'\)",
         ),
         (pd.DataFrame({"wave": [1j, 2, 3, 4]}), "Complex.*'wave'"),
         (pl.LazyFrame({"a": [1, 2, 3, 4]}), "collect"),

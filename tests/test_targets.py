@@ -6,6 +6,12 @@ import polars as pl
 import pytest
 
 from helpers import assert_same_fit, chosen, fit
+from sklearn_boruta_metrics._input.table import Table
+from sklearn_boruta_metrics._input.target import Kind, read_target
+
+
+def target_of(y, task="auto", weights=None, for_callable=False):
+    return read_target(Table(np.zeros((len(y), 1))), y, weights, None, task, for_callable)
 
 
 @pytest.mark.parametrize(
@@ -154,3 +160,36 @@ def test_blocks_of_time_keep_drifting_noise_out():
         )
     assert all(0 in columns for columns in confirmed)
     assert sum(map(len, confirmed)) <= 5 + 5
+
+
+EVENT, TIME = np.array([True, False, True, True]), np.array([5.0, 1.0, 0.0, 9.0])
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.array(list(zip(EVENT, TIME, strict=True)), [("cens", "?"), ("time", "f8")]),
+        np.rec.fromarrays([TIME.astype(int), EVENT]),
+        np.rec.fromarrays([EVENT.astype(int), TIME.astype("m8[s]")]),
+    ],
+)
+def test_an_event_and_a_time_are_survival(y):
+    target = target_of(y, weights=[1, 1, 0, 1])
+    assert target.kind is Kind.SURVIVAL
+    np.testing.assert_array_equal(target.values, [[1, 0, 1], [5, 1, 9]])
+
+
+@pytest.mark.parametrize(
+    ("fields", "task", "message"),
+    [
+        ([EVENT, [1, np.nan, 2, 3]], "auto", "time 'f1' of y is missing.* 1 of 4"),
+        ([EVENT & False, TIME], "auto", "event 'f0' of y never happens"),
+        ([EVENT | True, TIME * 0], "auto", "y is constant"),
+        ([EVENT, TIME], "regression", "but the task is regression"),
+        ([TIME, TIME], "survival", "a boolean event"),
+        ([EVENT, TIME, TIME], "auto", "pass a callable"),
+    ],
+)
+def test_a_bad_survival_target_is_refused(fields, task, message):
+    with pytest.raises(ValueError, match=message):
+        target_of(np.rec.fromarrays(fields), task)

@@ -48,6 +48,8 @@ def choose_importance(
             )
         return FunctionImportance(importance, table, target)
 
+    if target.kind is Kind.SURVIVAL:
+        raise ValueError("For survival and other special targets, pass a callable as importance.")
     if estimator is not None and criterion != "auto":
         raise ValueError(
             f"criterion={criterion!r} is for the built-in forest. Set it on the estimator instead."

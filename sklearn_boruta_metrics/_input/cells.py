@@ -1,16 +1,19 @@
 """Read one column of any dtype as numbers, or as the codes of a category."""
 
-import datetime as dt
+import contextlib
+import itertools
+from collections import defaultdict
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-_EPOCH = dt.datetime(1970, 1, 1)
+from .text import SpellingError, read_text
+from .times import array_seconds, is_date, is_time_type, object_seconds
+
 _NUMBERS = (Real, Decimal, np.bool_)
-_TIMES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+_ROWS_TO_LEARN_A_LEVEL = 10
 
 
 class Cells(NamedTuple):
@@ -26,10 +29,14 @@ class Cells(NamedTuple):
     is_date: bool = False  # of those, dates, with or without a time of day
 
     def codes(self) -> np.ndarray:
-        """Return a category's codes, with missing values as one more level."""
+        """Return a category's codes in order of appearance, with gaps as one more level."""
         is_missing = np.isnan(self.values)
-        codes = np.where(is_missing, -1, self.values).astype(np.int32)
-        return factorize(codes)[0] if is_missing.any() else codes
+        first_gap = is_missing.argmax()
+        if not is_missing[first_gap]:
+            return self.values.astype(np.int32)
+        gap_code = self.values[:first_gap].max(initial=-1) + 1
+        codes = np.where(is_missing, gap_code, self.values + (self.values >= gap_code))
+        return codes.astype(np.int32)
 
 
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,129 +46,130 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.argsort(order).astype(np.int32)[codes], distinct[order]
 
 
-def is_plain_number(dtype: Any) -> bool:
-    """Tell whether NumPy has a counterpart of this narwhals dtype."""
-    return dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128))
-
-
-def read_cells(column: Any, label: str) -> Cells:
-    """Read a narwhals series or a one-dimensional array. `label` names it in errors."""
-    if isinstance(column, np.ndarray):
-        return _read_array(column, label)
-    dtype = column.dtype
-    if is_plain_number(dtype) or dtype.is_temporal() or dtype == nw.Boolean:
-        return _read_array(column.to_numpy(), label)
-    if dtype != nw.Enum and dtype != nw.Categorical:
-        return _read_objects(column.to_list(), label)
-    places, levels = _enumerate(column.to_list(), label)
-    if dtype == nw.Categorical:
-        return Cells(places, levels)
-    order = {level: place for place, level in enumerate(dtype.categories)}
-    return _look_up(places, [order[level] for level in levels])
-
-
-def read_labels(column: Any, label: str) -> Cells:
-    """Read a column as a category, whatever its dtype."""
-    return Cells(
-        *_enumerate(column.tolist() if isinstance(column, np.ndarray) else column.to_list(), label)
-    )
-
-
-def _read_array(column: np.ndarray, label: str) -> Cells:
+def read_array(column: np.ndarray, label: str) -> Cells:
+    """Read a one-dimensional array. `label` names it in errors."""
     if column.dtype.kind in "biuf":
         return Cells(column.astype(np.float64))
     if column.dtype.kind in "mM":
-        origin = np.datetime64(0, "s") if column.dtype.kind == "M" else np.timedelta64(0, "s")
-        seconds = (column - origin) / np.timedelta64(1, "s")
-        return Cells(seconds, is_time=True, is_date=column.dtype.kind == "M")
-    return _read_objects(column.tolist(), label)
+        return Cells(array_seconds(column), is_time=True, is_date=column.dtype.kind == "M")
+    cells = column.tolist()
+    if isinstance(cells[0], _NUMBERS) and _kinds(cells) == {"numbers"}:
+        return Cells(np.array(cells, np.float64))
+    return interpret(labels_from_objects(cells, label), label)
 
 
-def _read_objects(cells: list[Any], label: str) -> Cells:
-    places, levels = _enumerate(cells, label)
-    kinds = {_kind(cell_type) for cell_type in set(map(type, levels))}
+def labels_from_objects(cells: list[Any], label: str) -> Cells:
+    """Read cells as a category, whatever they hold."""
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+    except TypeError:
+        raise _nested_cell_error(cells, label) from None
+    if "collections" in _kinds(list(code_of)):
+        raise _nested_cell_error(cells, label)
+    # NaN and NaT differ from themselves, and pandas' NA is neither equal nor unequal.
+    is_level = [
+        cell is not None and ((same := cell == cell) is True or same is np.True_)
+        for cell in code_of
+    ]
+    places = np.where(is_level, np.cumsum(is_level) - 1, np.nan)
+    return Cells(places[codes], list(itertools.compress(code_of, is_level)))
+
+
+def labels_from_codes(codes: np.ndarray, dictionary: np.ndarray) -> Cells:
+    """Read places in a dictionary, -1 for a gap, as a category.
+
+    The dictionary may be far longer than the column: only the entries in use are touched.
+    """
+    codes, rows = codes.astype(np.intp, copy=False), np.arange(len(codes))
+    first_row = np.empty(len(dictionary) + 1, np.intp)
+    first_row[codes] = len(codes)
+    np.minimum.at(first_row, codes, rows)
+    first_row[-1] = -1
+    in_use = codes[first_row[codes] == rows]
+    places = np.empty(len(dictionary) + 1)
+    places[in_use], places[-1] = rows[: len(in_use)], np.nan
+    return Cells(places[codes], dictionary[in_use].tolist())
+
+
+def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
+    """Turn a category into the numbers or times that its levels hold or spell, if they do.
+
+    Text that spells whole numbers may be codes if it has `rows_per_code` rows for each level.
+    """
+    levels = labels.levels or []
+    kinds = _kinds(levels)
+    if kinds <= {"numbers"}:
+        return _look_up(labels, np.array(levels, np.float64))
+    if kinds == {"times"}:
+        return _look_up(labels, object_seconds(levels), True, is_date(levels[0]))
     if kinds == {"complex numbers"}:
         raise ValueError(
             f"Complex data not supported: {label} holds {levels[0]!r}. Split it into real columns."
         )
-    if len(kinds) > 1:
-        examples = {_kind(type(level)): level for level in reversed(levels)}
-        mixture = " and ".join(
-            f"{kind} ({example!r})" for kind, example in sorted(examples.items())
-        )
-        raise ValueError(
-            f"{label} mixes {mixture}. Convert it to one type: numbers, with NaN for gaps, or text."
-        )
-    if kinds == {"times"}:
-        is_date = not isinstance(levels[0], dt.time | dt.timedelta | np.timedelta64)
-        seconds = _look_up(places, [_seconds(level) for level in levels]).values
-        return Cells(seconds, is_time=True, is_date=is_date)
-    if kinds != {"text"} or _is_spelt_measurement(levels, len(cells)):
-        return _look_up(places, levels)
-    return Cells(places, levels)
+    if "text" in kinds:
+        spellings = levels if set(map(type, levels)) == {str} else list(map(_spell, levels))
+        if reading := read_text(spellings, label, len(labels.values) / rows_per_code):
+            return _look_up(labels, *reading)
+    if kinds <= {"text", "objects"}:
+        return labels
+    examples = {_kind(type(level)): level for level in reversed(levels)}
+    mixture = " and ".join(f"{kind} ({example!r})" for kind, example in sorted(examples.items()))
+    raise ValueError(
+        f"{label} mixes {mixture}. Convert it to one type: numbers, with NaN for gaps, or text."
+    )
 
 
-def _enumerate(cells: list[Any], label: str) -> tuple[np.ndarray, list[Any]]:
-    """Return each cell's place among the distinct values that are not missing, and those values."""
-    try:
-        place_of = dict.fromkeys(cells, np.nan)
-    except TypeError:
-        place_of = {}
-    if not place_of or not {tuple, frozenset}.isdisjoint(map(type, place_of)):
-        nested = next(
-            cell
-            for cell in cells
-            if type(cell).__hash__ is None or isinstance(cell, tuple | frozenset)
-        )
-        raise TypeError(
-            f"{label} holds a {type(nested).__name__}, but every cell of the argument must be a "
-            "single string, number, date or gap. Expand it into columns, or drop it."
-        )
-    # NaN and NaT differ from themselves, and pandas' NA is neither equal nor unequal.
-    levels = [
-        level
-        for level in place_of
-        if level is not None and ((same := level == level) is True or same is np.True_)
-    ]
-    place_of.update(zip(levels, range(len(levels)), strict=True))
-    return np.fromiter(map(place_of.__getitem__, cells), np.float64, len(cells)), levels
+def interpret_categorical(labels: Cells, label: str) -> Cells:
+    """Do the same for a categorical dtype, which is believed unless it holds fractions or times."""
+    levels = labels.levels or []
+    kinds = _kinds(levels)
+    is_thin = _ROWS_TO_LEARN_A_LEVEL * len(levels) > len(labels.values)
+    if kinds in ({"numbers"}, {"times"}) or (kinds == {"text"} and is_thin):
+        with contextlib.suppress(SpellingError):  # this dtype is how users say "these are labels"
+            cells = interpret(labels, label)
+            if cells.is_time or (cells.levels is None and has_fractions(cells.values)):
+                return cells
+    return labels
 
 
-def _look_up(places: np.ndarray, numbers: list[Any]) -> Cells:
-    table = np.array([np.nan, *numbers], np.float64)
-    return Cells(table[np.fmax(places + 1, 0).astype(np.intp)])
+def has_fractions(values: np.ndarray) -> bool:
+    """Tell whether any number is not whole. NaN and infinity count as whole."""
+    return bool((values > np.floor(values)).any())
+
+
+def _look_up(
+    labels: Cells, numbers: np.ndarray, is_time: bool = False, is_date: bool = False
+) -> Cells:
+    places = np.fmax(labels.values, -1).astype(np.intp)
+    return Cells(np.append(numbers, np.nan)[places], None, is_time, is_date)
+
+
+def _spell(level: Any) -> str:
+    return level.decode(errors="replace") if isinstance(level, bytes) else str(level)
+
+
+def _kinds(cells: list[Any]) -> set[str]:
+    return set(map(_kind, set(map(type, cells))))
 
 
 def _kind(cell_type: type) -> str:
-    if issubclass(cell_type, _TIMES) or hasattr(cell_type, "to_timestamp"):
+    if issubclass(cell_type, str | bytes):
+        return "text"
+    if is_time_type(cell_type):
         return "times"
     if issubclass(cell_type, _NUMBERS):
         return "numbers"
-    return "complex numbers" if issubclass(cell_type, complex) else "text"
+    if issubclass(cell_type, complex):
+        return "complex numbers"
+    if issubclass(cell_type, tuple | frozenset) or cell_type.__hash__ is None:
+        return "collections"
+    return "objects"
 
 
-def _seconds(time: Any) -> float:
-    if hasattr(time, "to_timestamp"):  # a pandas Period
-        time = time.to_timestamp()
-    if isinstance(time, np.datetime64):
-        time = time - np.datetime64(_EPOCH)
-    if isinstance(time, np.timedelta64):
-        return float(time / np.timedelta64(1, "s"))
-    if isinstance(time, dt.time):
-        time = dt.datetime.combine(_EPOCH, time)
-    if isinstance(time, dt.datetime):
-        time = time - (_EPOCH.replace(tzinfo=dt.UTC) if time.tzinfo else _EPOCH)
-    elif isinstance(time, dt.date):
-        time = time - _EPOCH.date()
-    return float(time.total_seconds())
-
-
-def _is_spelt_measurement(levels: list[Any], n_rows: int) -> bool:
-    """Tell numbers stored as text from codes, such as postcodes, which are whole and repeat."""
-    if not isinstance(levels[0], str | bytes):
-        return False
-    try:
-        numbers = np.fromiter(map(float, levels), np.float64)
-    except (TypeError, ValueError):
-        return False
-    return 2 * len(levels) > n_rows or bool((numbers != np.floor(numbers)).any())
+def _nested_cell_error(cells: list[Any], label: str) -> TypeError:
+    nested = next(cell for cell in cells if _kind(type(cell)) == "collections")
+    return TypeError(
+        f"{label} holds a {type(nested).__name__}, but every cell of the argument must be a "
+        "single string, number, date or gap. Expand it into columns, or drop it."
+    )

@@ -24,7 +24,16 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
         return data.iloc[rows] if columns is None else data.take(columns, axis=1)
     if nw.dependencies.is_into_dataframe(data):
         frame = nw.from_native(data, eager_only=True)
+        if columns is not None and not len(columns):
+            return _without_columns(frame.to_native())
         return (frame[rows] if columns is None else frame[:, columns]).to_native()
     if isinstance(data, list | tuple):
         return [data[row] for row in rows]
     return data[rows] if columns is None else data[:, columns]
+
+
+def _without_columns(frame: Any) -> Any:
+    """Keep the number of rows, which narwhals and polars' `select` would lose."""
+    if nw.dependencies.is_polars_dataframe(frame):
+        return frame.drop(nw.dependencies.get_polars().all())
+    return frame.select([])

@@ -16,7 +16,8 @@ def column_labels(X: Any) -> list[Any] | None:
         raise TypeError("X is a LazyFrame. Call its collect() method first.")
     if not nw.dependencies.is_into_dataframe(X):
         return None
-    labels = list(X.column_names if nw.dependencies.is_pyarrow_table(X) else X.columns)
+    columns = X.column_names if nw.dependencies.is_pyarrow_table(X) else X.columns
+    labels = columns if isinstance(columns, list) else columns.tolist()
     if repeated := [label for label, count in Counter(labels).items() if count > 1]:
         raise ValueError(
             f"X has more than one column named {repeated[0]!r}. Rename or drop the duplicates."
@@ -35,7 +36,8 @@ def record_labels(selector: Any, labels: list[Any] | None, n_columns: int) -> No
 
 def check_labels(selector: Any, X: Any, labels: list[Any] | None, seen: list[Any] | None) -> None:
     """Raise unless X, whose labels are `labels`, has the columns seen in `fit`."""
-    if labels is not None and labels == seen:
+    # A NaN label differs from itself, but not in print.
+    if labels is not None and (labels == seen or repr(labels) == repr(seen)):
         return
     validate_data(selector, X, skip_check_array=True, reset=False)
     if labels is not None and seen is not None:  # it compares only text labels
@@ -47,8 +49,11 @@ def as_output(selector: Any, frame: Any, seen: list[Any] | None) -> Any:
     if seen is None:  # agree with get_feature_names_out
         frame = _relabel(frame, selector.get_feature_names_out())
     output = getattr(selector, "_sklearn_output_config", {}).get("transform")
-    if (output or get_config()["transform_output"]) == "pandas":
+    output = output or get_config()["transform_output"]
+    if output == "pandas":
         return nw.from_native(frame).to_pandas()  # set_output would lose polars' dtypes
+    if output == "polars" and not frame.shape[1]:
+        return np.empty(frame.shape)  # scikit-learn's checks want the frame that it makes of this
     return frame
 
 

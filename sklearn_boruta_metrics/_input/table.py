@@ -7,13 +7,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from .cells import Cells, is_plain_number, read_cells
+from .cells import Cells, interpret, interpret_categorical, labels_from_codes, read_array
 from .containers import as_array
+from .frames import Batch, read_batches
 from .labels import column_labels
 
 _MAX_COLUMNS = 1_000_000
 _MAX_ROWS = 100_000_000
 _MAX_CELLS = 4_000_000_000
+_MAX_STORED_VALUES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Table:
     Attributes
     ----------
     data : ndarray, sparse matrix or narwhals DataFrame
+        A sparse matrix is CSC, with sorted indices and no duplicates.
     labels : list or None
         A frame's column labels, of any type.
     rows : slice or ndarray
@@ -39,25 +42,28 @@ class Table:
 
     def __init__(self, X: Any) -> None:
         self.labels = column_labels(X)
+        if sparse.issparse(X) and X.ndim == 2:
+            _check_size(X)  # first, since converting takes memory for every row or column
+            X = _canonical_csc(X)
         self.data = nw.from_native(X, eager_only=True) if self.labels is not None else as_array(X)
+        _check_size(self.data)
         self.n_rows, self.n_columns = self.data.shape
         self.rows: Any = slice(None)
         self.is_numeric_array = self.labels is None and self.data.dtype.kind in "biuf"
-        if not self.n_rows or not self.n_columns:
-            raise ValueError(f"X has shape {self.data.shape}; it needs rows and columns.")
-        n_cells = self.n_rows * self.n_columns
-        if self.n_rows > _MAX_ROWS or self.n_columns > _MAX_COLUMNS or n_cells > _MAX_CELLS:
-            raise ValueError(
-                f"X has {self.n_rows:,} rows and {self.n_columns:,} columns. The limits are "
-                f"{_MAX_ROWS:,} rows, {_MAX_COLUMNS:,} columns and {_MAX_CELLS:,} cells, zeros "
-                "included. Pass a sample of the rows, or drop nearly empty columns."
-            )
-        if sparse.issparse(self.data):
-            self.data = self.data.tocsc()
+
+    @property
+    def has_time_index(self) -> bool:
+        """Whether X is a pandas frame indexed by dates, periods or durations, in either order."""
+        index = None if self.labels is None else nw.maybe_get_index(self.data)
+        if index is None:
+            return False
+        is_time = index.dtype.kind in "mM" or index.inferred_type == "period"
+        return is_time and (index.is_monotonic_increasing or index.is_monotonic_decreasing)
 
     def keep_rows(self, rows: np.ndarray) -> None:
-        """Read only these rows from now on."""
-        self.rows, self.n_rows = rows, len(rows)
+        """Read only these rows from now on, given by position among those kept so far."""
+        self.rows = rows if isinstance(self.rows, slice) else self.rows[rows]
+        self.n_rows = len(rows)
 
     def name(self, column: int) -> str:
         """Return a column's name for messages."""
@@ -65,28 +71,63 @@ class Table:
 
     def read(self, start: int, stop: int) -> Block:
         """Read a range of columns as numbers: a view where possible."""
-        part = self.data[:, start:stop]
-        if sparse.issparse(part):
-            return Block(part[self.rows].toarray().T, {})
-        if self.is_numeric_array:
-            return Block(part[self.rows].T, {})
-        if self.labels is not None and all(map(is_plain_number, part.schema.values())):
-            return Block(_numeric_frame_values(part)[self.rows].T, {})
+        if sparse.issparse(self.data):
+            return Block(self.data[:, start:stop][self.rows].toarray().T, {})
+        n_columns = min(stop, self.n_columns) - start
+        if self.labels is None:
+            batches = [Batch(list(range(n_columns)), self.data[:, start:stop].T)]
+        else:
+            batches = list(read_batches(self.data, start, stop))
+        if len(batches) == 1 and _holds_numbers(batches[0]):
+            return Block(batches[0].cells.T[self.rows].T, {})
 
-        part = part if isinstance(self.rows, slice) else part[self.rows]
-        block = Block(np.empty(part.shape[::-1]), {})
-        for place, column in enumerate(part.T if self.labels is None else part.iter_columns()):
-            cells = read_cells(column, f"Column {self.name(start + place)} of X")
+        block = Block(np.empty((n_columns, self.n_rows)), {})
+        for batch in batches:
+            self._fill(block, batch._replace(cells=batch.cells[:, self.rows]), start)
+        return block
+
+    def _fill(self, block: Block, batch: Batch, start: int) -> None:
+        if _holds_numbers(batch):
+            block.values[batch.places] = batch.cells
+            return
+        for place, column in zip(batch.places, batch.cells, strict=True):
+            label = f"Column {self.name(start + place)} of X"
+            if batch.dictionary is None:
+                cells = read_array(column, label)
+            elif batch.is_categorical:
+                cells = interpret_categorical(labels_from_codes(column, batch.dictionary), label)
+            else:
+                cells = interpret(labels_from_codes(column, batch.dictionary), label)
             block.values[place] = cells.values
             if cells.levels is not None:
                 block.categories[place] = cells
             elif cells.is_time:
                 block.times[place] = cells
-        return block
 
 
-def _numeric_frame_values(frame: Any) -> np.ndarray:
-    native = frame.to_native()
-    if nw.dependencies.is_pandas_dataframe(native):  # narwhals would go column by column
-        return native.to_numpy(np.float64, na_value=np.nan)
-    return frame.to_numpy()
+def _holds_numbers(batch: Batch) -> bool:
+    return batch.dictionary is None and batch.cells.dtype.kind in "biuf"
+
+
+def _check_size(data: Any) -> None:
+    n_rows, n_columns = map(int, data.shape)
+    if not n_rows or not n_columns:
+        raise ValueError(f"X has shape {data.shape}; it needs rows and columns.")
+    if sparse.issparse(data):
+        size, max_size, unit = data.nnz, _MAX_STORED_VALUES, "stored values"
+    else:
+        size, max_size, unit = n_rows * n_columns, _MAX_CELLS, "cells"
+    if n_rows > _MAX_ROWS or n_columns > _MAX_COLUMNS or size > max_size:
+        raise ValueError(
+            f"X has {n_rows:,} rows, {n_columns:,} columns and {size:,} {unit}. The limits are "
+            f"{_MAX_ROWS:,} rows, {_MAX_COLUMNS:,} columns and {max_size:,} {unit}. Pass a sample "
+            "of the rows, or drop nearly empty columns."
+        )
+
+
+def _canonical_csc(X: Any) -> Any:
+    matrix = X.tocsc()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy() if matrix is X else matrix
+        matrix.sum_duplicates()
+    return matrix

@@ -9,14 +9,24 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from .cells import Cells, factorize, read_cells, read_labels
+from .cells import (
+    Cells,
+    factorize,
+    has_fractions,
+    interpret,
+    interpret_categorical,
+    labels_from_objects,
+    read_array,
+)
 from .containers import take
 from .fingerprint import fingerprint
+from .survival import read_survival
 from .table import Table
 from .weights import check_weights
 
 _MAX_NUMERIC_CLASSES = 10
 _MAX_DOUBTFUL_CLASSES = 30
+_MIN_ROWS_PER_SPELT_CLASS = 10
 _MIN_GROUPS = 4
 
 
@@ -25,6 +35,7 @@ class Kind(Enum):
 
     CLASSES = "classification"
     AMOUNTS = "regression"
+    SURVIVAL = "survival"
     OPAQUE = None  # only a callable importance can make sense of it
 
 
@@ -34,7 +45,8 @@ class Target:
 
     given: Any  # y as the user passed it
     kind: Kind
-    values: np.ndarray  # (outputs, rows): amounts, or class codes in order of appearance
+    # (outputs, rows): amounts; class codes in order of appearance; or event (0 or 1), then time
+    values: np.ndarray
     classes: list[list[Any]]  # per output, the label of each code
     weights: np.ndarray | None
     groups: np.ndarray | None  # codes from 0
@@ -54,6 +66,8 @@ def read_target(
     """
     if y is None:
         raise ValueError("BorutaSelector requires y to be passed, but the target y is None.")
+    for name, data in (("y", y), ("sample_weight", sample_weight), ("groups", groups)):
+        _warn_if_reordered(data, name, table)
     y = _per_row(y, "y", table.n_rows)
     groups = None if groups is None else _per_row(groups, "groups", table.n_rows)
     weights = None if sample_weight is None else check_weights(sample_weight, table.n_rows)
@@ -68,15 +82,18 @@ def read_target(
         )
     groups = None if groups is None else _group_codes(groups)
 
+    if (survival := read_survival(y, task)) is not None:
+        return Target(y, Kind.SURVIVAL, survival, [], weights, groups)
     is_structured = isinstance(y, np.ndarray) and (y.dtype.names or y.ndim > 2)
     if is_structured and for_callable:
         return Target(y, Kind.OPAQUE, np.empty((0, table.n_rows)), [], weights, groups)
     if is_structured:
         raise ValueError(
-            f"y has shape {y.shape} and dtype {y.dtype}, but must be one or several plain columns. "
-            "For survival and other special targets, pass a callable as importance."
+            f"y has shape {y.shape} and dtype {y.dtype}, but must be one or several plain columns, "
+            "or a boolean event and a time. For other targets, pass a callable as importance."
         )
-    outputs = [_read_output(column) for column in _columns(y)]
+    reads_text = task != "classification" and not for_callable
+    outputs = [_read_output(column, reads_text) for column in _columns(y)]
     kind = _infer_kind(outputs) if task == "auto" else Kind(task)
     if for_callable:  # it gets y as given, and has its own view of what is valid
         values = [output.values for output in outputs]
@@ -87,6 +104,21 @@ def read_target(
         values, classes = map(list, zip(*map(_as_classes, outputs), strict=True))
     _check_varies(values, kind)
     return Target(y, kind, np.array(values), classes, weights, groups)
+
+
+def _warn_if_reordered(data: Any, name: str, table: Table) -> None:
+    is_pandas = nw.dependencies.is_pandas_series(data) or nw.dependencies.is_pandas_dataframe(data)
+    index = nw.maybe_get_index(table.data) if is_pandas and table.labels is not None else None
+    if index is None or len(index) != len(data) or index.equals(data.index):
+        return
+    ours, theirs = index.to_flat_index(), data.index.to_flat_index()
+    if ours.isin(theirs).all() and theirs.isin(ours).all():
+        warnings.warn(
+            f"The index of {name} has the labels of X's index in another order, but rows are "
+            f"matched by position. To match them by label, pass {name}.loc[X.index]; to silence "
+            f"this, pass {name}.to_numpy().",
+            stacklevel=4,
+        )
 
 
 def _per_row(data: Any, name: str, n_rows: int) -> Any:
@@ -119,7 +151,7 @@ def _columns(data: Any) -> list[Any]:
 
 def _group_codes(groups: Any) -> np.ndarray:
     column, *others = _columns(groups)
-    cells = read_labels(column, "groups")
+    cells = _read_labels(column, "groups")
     if others or np.isnan(cells.values).any():
         raise ValueError("groups must be one label per row, with none missing.")
     codes = cells.values.astype(np.int32)
@@ -131,12 +163,43 @@ def _group_codes(groups: Any) -> np.ndarray:
     return codes
 
 
-def _read_output(column: Any) -> Cells:
+def _read_labels(column: Any, name: str) -> Cells:
+    cells = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
+    return labels_from_objects(cells, name)
+
+
+def _read_output(column: Any, reads_text: bool) -> Cells:
+    """Read a column of y. With `reads_text`, text of many levels may spell amounts."""
+    dtype = column.dtype
     if isinstance(column, np.ndarray):
-        is_text = column.dtype.kind in "US"
+        is_plain = dtype.kind in "biufmM"
     else:
-        is_text = column.dtype in (nw.Enum, nw.String)
-    cells = read_labels(column, "y") if is_text else read_cells(column, "y")
+        is_number = dtype.is_float() or (
+            dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+        )
+        is_plain = is_number or dtype.is_temporal() or dtype == nw.Boolean
+    if is_plain:
+        cells = read_array(column if isinstance(column, np.ndarray) else column.to_numpy(), "y")
+        _check_finite(cells.values)
+        return cells
+
+    labels = _read_labels(column, "y")
+    _check_finite(labels.values)
+    levels = labels.levels or []
+    is_categorical = isinstance(column, nw.Series) and dtype in (nw.Categorical, nw.Enum)
+    may_be_classes = is_categorical or all(isinstance(level, str | bytes) for level in levels)
+    if may_be_classes and (len(levels) <= _MAX_DOUBTFUL_CLASSES or not reads_text):
+        return labels
+    if is_categorical:
+        cells = interpret_categorical(labels, "y")
+    else:
+        cells = interpret(labels, "y", _MIN_ROWS_PER_SPELT_CLASS)
+    if len(unread := labels.values[np.isnan(cells.values)]):
+        raise ValueError(
+            f"y holds amounts, but {len(unread)} of its cells are not, such as "
+            f"{levels[int(unread[0])]!r}. Drop or correct those rows. If y holds classes, pass "
+            'them as text, with task="classification".'
+        )
     _check_finite(cells.values)
     return cells
 
@@ -150,7 +213,7 @@ def _check_finite(values: np.ndarray) -> None:
 
 def _infer_kind(outputs: list[Cells]) -> Kind:
     distinct = [np.unique(output.values) for output in outputs if output.levels is None]
-    if any((numbers != np.floor(numbers)).any() for numbers in distinct):
+    if any(map(has_fractions, distinct)):
         return Kind.AMOUNTS
     if all(len(numbers) <= _MAX_NUMERIC_CLASSES for numbers in distinct):
         return Kind.CLASSES
@@ -167,15 +230,19 @@ def _infer_kind(outputs: list[Cells]) -> Kind:
 def _as_numbers(output: Cells) -> np.ndarray:
     if output.levels is None:
         return output.values
-    try:
-        numbers = np.array(output.levels, np.float64)[output.values.astype(np.intp)]
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"y holds labels such as {output.levels[0]!r}, but the task is regression. Pass "
-            'numbers, or classes alone with task="classification".'
-        ) from None
+    numbers = np.array(list(map(_as_number, output.levels)))[output.values.astype(np.intp)]
     _check_finite(numbers)
     return numbers
+
+
+def _as_number(level: Any) -> float:
+    try:
+        return float(level)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"y holds labels such as {level!r}, but the task is regression. Pass numbers, or "
+            'classes alone with task="classification".'
+        ) from None
 
 
 def _as_classes(output: Cells) -> tuple[np.ndarray, list[Any]]:

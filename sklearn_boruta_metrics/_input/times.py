@@ -1,0 +1,57 @@
+"""Dates, times of day and durations as seconds, alike from every type that holds them."""
+
+import datetime as dt
+from typing import Any
+
+import numpy as np
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
+_TYPES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+
+
+def is_time_type(cell_type: type) -> bool:
+    """Tell whether objects of this type are dates, periods, times of day or durations."""
+    return issubclass(cell_type, _TYPES) or hasattr(cell_type, "to_timestamp")
+
+
+def is_date(time: Any) -> bool:
+    """Tell a date or a period from a time of day or a duration."""
+    return not isinstance(time, dt.time | dt.timedelta | np.timedelta64)
+
+
+def array_seconds(times: np.ndarray) -> np.ndarray:
+    """Convert an array of datetime64 or timedelta64, with NaN for NaT."""
+    unit, _ = np.datetime_data(times.dtype)
+    if unit == "ns":  # in two parts, so that it rounds as the same time in microseconds does
+        nanoseconds = times.astype(np.int64)
+        microseconds = nanoseconds // 1000
+        seconds = microseconds / 1e6 + (nanoseconds - 1000 * microseconds) / 1e9
+    else:
+        seconds = times.astype(f"{times.dtype.kind}8[us]").astype(np.int64) / 1e6
+    seconds[np.isnat(times)] = np.nan
+    return seconds
+
+
+def object_seconds(times: list[Any]) -> np.ndarray:
+    """Convert time objects."""
+    if all(hasattr(time_type, "asm8") for time_type in set(map(type, times))):
+        as_numpy = [time.asm8 for time in times]  # pandas' types, whose arithmetic is slow
+        if len(set(map(type, as_numpy))) == 1:
+            return array_seconds(np.array(as_numpy))
+    return np.fromiter(map(seconds, times), np.float64, len(times))
+
+
+def seconds(time: Any) -> float:
+    """Convert one time object."""
+    if hasattr(time, "to_timestamp"):  # a pandas Period
+        time = time.to_timestamp()
+    if isinstance(time, np.datetime64 | np.timedelta64):
+        return float(array_seconds(np.array([time]))[0])
+    if isinstance(time, dt.time):
+        time = dt.datetime.combine(_EPOCH, time)
+    if isinstance(time, dt.datetime):
+        time = time - (_UTC_EPOCH if time.tzinfo else _EPOCH)
+    elif isinstance(time, dt.date):
+        time = time - _EPOCH.date()
+    return float(time.total_seconds())
