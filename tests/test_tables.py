@@ -1,6 +1,7 @@
 """X as users have it."""
 
 import datetime as dt
+import pickle
 import tracemalloc
 from decimal import Decimal
 
@@ -8,10 +9,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import polars.testing
+import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_union
+from sklearn.preprocessing import StandardScaler
 
 from helpers import assert_same_fit, chosen, fit
+from sklearn_boruta_metrics import BorutaSelector
 
 
 @pytest.fixture
@@ -236,3 +242,26 @@ def test_memory_maps_and_layouts(table, tmp_path):
         X.astype(">f8"),
     ):
         assert_same_fit(fit(variant, y), fit(X, y))
+
+
+@pytest.mark.parametrize("names", [[1.5, np.nan, 3], ["a", np.nan, "c"], ["a", pd.NA, "c"]])
+def test_a_column_may_have_no_name(table, names):
+    X = pd.DataFrame(table[0][:, :3], columns=names)
+    selector = fit(X, table[1], min_features=2)
+    for same in (X, pickle.loads(pickle.dumps(X))):
+        pd.testing.assert_frame_equal(selector.transform(same), X.loc[:, selector.support_])
+    with pytest.raises((ValueError, TypeError), match=r"order|string names"):
+        selector.transform(X.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_the_rows_are_kept_when_nothing_is_selected(table, container):
+    X, y = container({"a": np.ones(300), "b": np.ones(300)}), table[1]
+    selected = fit(X, y).transform(X)
+    assert (type(selected), selected.shape) == (type(X), (300, 0))
+    for output in ["default"] if container is pa.table else ["default", "pandas", "polars"]:
+        for union in (
+            make_column_transformer((BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])),
+            make_union(BorutaSelector(), StandardScaler()),
+        ):
+            assert union.set_output(transform=output).fit_transform(X, y).shape == (300, 2)

@@ -36,12 +36,17 @@ def record_labels(selector: Any, labels: list[Any] | None, n_columns: int) -> No
 
 def check_labels(selector: Any, X: Any, labels: list[Any] | None, seen: list[Any] | None) -> None:
     """Raise unless X, whose labels are `labels`, has the columns seen in `fit`."""
-    # A NaN label differs from itself, but not in print.
-    if labels is not None and (labels == seen or repr(labels) == repr(seen)):
+    # A NaN label differs from itself, but not in print; pandas' NA cannot be compared at all.
+    if labels is not None and (repr(labels) == repr(seen) or _are_equal(labels, seen)):
         return
     validate_data(selector, X, skip_check_array=True, reset=False)
     if labels is not None and seen is not None:  # it compares only text labels
         raise ValueError(f"X must have the columns seen in fit, in order: {seen!r:.300}.")
+
+
+def _are_equal(labels: list[Any], seen: list[Any] | None) -> bool:
+    """Compare by hash, which spares a label that refuses ``==``."""
+    return set(enumerate(labels)) == set(enumerate(seen or []))
 
 
 def as_output(selector: Any, frame: Any, seen: list[Any] | None) -> Any:
@@ -52,8 +57,9 @@ def as_output(selector: Any, frame: Any, seen: list[Any] | None) -> Any:
     output = output or get_config()["transform_output"]
     if output == "pandas":
         return nw.from_native(frame).to_pandas()  # set_output would lose polars' dtypes
-    if output == "polars" and not frame.shape[1]:
-        return np.empty(frame.shape)  # scikit-learn's checks want the frame that it makes of this
+    if output == "polars" and nw.dependencies.is_polars_dataframe(frame) and not frame.width:
+        # scikit-learn's checks of set_output demand no rows here; its unions cope with that.
+        return frame.clear()
     return frame
 
 
