@@ -1,6 +1,6 @@
 """Read one column of any dtype as numbers, or as the codes of a category."""
 
-import contextlib
+import functools
 import itertools
 from collections import defaultdict
 from decimal import Decimal
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .text import SpellingError, read_text
+from .text import read_text
 from .times import array_seconds, is_date, is_time_type, object_seconds
 
 _NUMBERS = (Real, Decimal, np.bool_)
@@ -107,10 +107,8 @@ def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
         raise ValueError(
             f"Complex data not supported: {label} holds {levels[0]!r}. Split it into real columns."
         )
-    if "text" in kinds:
-        spellings = levels if set(map(type, levels)) == {str} else list(map(_spell, levels))
-        if reading := read_text(spellings, label, len(labels.values) / rows_per_code):
-            return _look_up(labels, *reading)
+    if "text" in kinds and (cells := _read_spellings(labels, label, rows_per_code)):
+        return cells
     if kinds <= {"text", "objects"}:
         return labels
     examples = {_kind(type(level)): level for level in reversed(levels)}
@@ -121,16 +119,21 @@ def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
 
 
 def interpret_categorical(labels: Cells, label: str) -> Cells:
-    """Do the same for a categorical dtype, which is believed unless it holds fractions or times."""
-    levels = labels.levels or []
+    """Do the same for a categorical dtype, which is believed unless it holds measurements."""
+    levels, n_rows = labels.levels or [], len(labels.values)
     kinds = _kinds(levels)
-    is_thin = _ROWS_TO_LEARN_A_LEVEL * len(levels) > len(labels.values)
-    if kinds in ({"numbers"}, {"times"}) or (kinds == {"text"} and is_thin):
-        with contextlib.suppress(SpellingError):  # this dtype is how users say "these are labels"
-            cells = interpret(labels, label)
-            if cells.is_time or (cells.levels is None and has_fractions(cells.values)):
-                return cells
-    return labels
+    is_thin = _ROWS_TO_LEARN_A_LEVEL * len(levels) > n_rows
+    if kinds not in ({"numbers"}, {"times"}) and not ("text" in kinds and is_thin):
+        return labels
+    cells = _read_spellings(labels, label) if "text" in kinds else interpret(labels, label)
+    if cells is None:
+        return labels
+    if cells.is_time or has_fractions(cells.values):
+        return cells
+    # Whole numbers that hardly repeat are amounts, unless they count the rows off, as IDs do.
+    span = np.nanmax(cells.values) - np.nanmin(cells.values)
+    are_amounts = 2 * len(levels) > n_rows and span > 2 * len(levels)
+    return cells if are_amounts else labels
 
 
 def has_fractions(values: np.ndarray) -> bool:
@@ -145,6 +148,14 @@ def _look_up(
     return Cells(np.append(numbers, np.nan)[places], None, is_time, is_date)
 
 
+def _read_spellings(labels: Cells, label: str, rows_per_code: int = 2) -> Cells | None:
+    levels = labels.levels or []
+    spellings = levels if set(map(type, levels)) == {str} else list(map(_spell, levels))
+    may_be_codes = rows_per_code * len(levels) <= len(labels.values)
+    reading = read_text(spellings, label, may_be_codes)
+    return None if reading is None else _look_up(labels, *reading)
+
+
 def _spell(level: Any) -> str:
     return level.decode(errors="replace") if isinstance(level, bytes) else str(level)
 
@@ -153,6 +164,7 @@ def _kinds(cells: list[Any]) -> set[str]:
     return set(map(_kind, set(map(type, cells))))
 
 
+@functools.cache
 def _kind(cell_type: type) -> str:
     if issubclass(cell_type, str | bytes):
         return "text"
