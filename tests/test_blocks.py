@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -78,3 +79,84 @@ def test_a_sparse_table_is_made_canonical_on_a_copy():
     data = Table(X).data
     assert (data.format, data.indices.tolist(), data.data.tolist()) == ("csc", [0, 2], [2, 5])
     assert X.indices.tolist() == [2, 0, 2]
+
+
+@pytest.mark.parametrize("index_type", [pa.int8(), pa.uint32()])
+def test_an_ordered_arrow_dictionary_is_read_in_its_order(index_type):
+    indices = pa.array([2, None, 0, 1], index_type)
+    sizes = pa.DictionaryArray.from_arrays(indices, ["small", "medium", "large"], ordered=True)
+    X = pa.table({"size": pa.chunked_array([sizes[:2], sizes[2:]])})
+    for variant in (X, X.to_pandas(types_mapper=pd.ArrowDtype)):
+        block = Table(variant).read(0, 1)
+        assert not block.categories
+        np.testing.assert_array_equal(block.values, [[2, np.nan, 0, 1]])
+
+
+def test_arrow_chunks_may_differ_in_their_dictionaries():
+    chunks = [pa.array(cells).dictionary_encode() for cells in (["b", "a"], ["c", None, "a"])]
+    as_entry = pa.array(["b", "a", "c", None, "a"]).dictionary_encode(null_encoding="encode")
+    block = Table(pa.table({"a": pa.chunked_array(chunks), "b": as_entry})).read(0, 2)
+    np.testing.assert_array_equal(block.values, [[0, 1, 2, np.nan, 1]] * 2)
+    assert block.categories[0].levels == block.categories[1].levels == ["b", "a", "c"]
+
+
+CONTAINERS = {
+    "pandas": lambda X: X,
+    "nullable": pd.DataFrame.convert_dtypes,
+    "pandas on arrow": lambda X: pa.table(X).to_pandas(types_mapper=pd.ArrowDtype),
+    "objects": lambda X: X.astype(object),
+    "array": pd.DataFrame.to_numpy,
+    "polars": pl.from_pandas,
+    "arrow": pa.table,
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_a_range_of_a_mixed_table_is_read_alike_from_every_container(rng, container):
+    numbers = rng.integers(6, size=(27, 40)).astype(float)
+    numbers[rng.random(numbers.shape) < 0.2] = np.nan
+    numbers[8::9] = np.nan
+    words = dict(enumerate("abcdef"))
+    spellings = [
+        lambda x: x,
+        lambda x: x.map(words),
+        lambda x: x.map(words).astype("category"),
+        lambda x: x.astype("Int64"),
+        lambda x: pd.to_datetime(x, unit="s"),
+        lambda x: pd.to_datetime(x, unit="s", utc=True).dt.tz_convert("Asia/Tokyo"),
+        lambda x: pd.to_timedelta(x, unit="s"),
+        lambda x: (x % 2).astype("boolean"),
+        lambda x: x.astype("string"),
+    ]
+    X = pd.DataFrame({f"c{i}": spellings[i % 9](pd.Series(x)) for i, x in enumerate(numbers)})
+    numbers[7::9] %= 2
+    table, rows = Table(CONTAINERS[container](X)), np.arange(3, 40)
+    table.keep_rows(rows)
+
+    block = table.read(2, 99)
+    assert {place + 2 for place in block.categories} == {2, 10, 11, 19, 20}
+    is_date = {place + 2: cells.is_date for place, cells in block.times.items()}
+    assert is_date == {i: i % 9 != 6 for i in range(27) if i % 9 in (4, 5, 6)}
+    for place, expected in enumerate(numbers[2:, rows]):
+        if cells := block.categories.get(place):
+            codes, levels = pd.factorize(expected)
+            assert cells.levels == [words[level] for level in levels]
+            with_gaps, _ = pd.factorize(expected, use_na_sentinel=False)
+            np.testing.assert_array_equal(cells.codes(), with_gaps)
+            expected = np.where(codes < 0, np.nan, codes)
+        elif cells := block.times.get(place):
+            np.testing.assert_array_equal(cells.values, expected)
+        np.testing.assert_array_equal(block.values[place], expected)
+
+
+def test_one_time_is_one_number_in_any_unit(rng):
+    times = rng.integers(-(10**15), 2 * 10**15, 200).astype("M8[us]")
+    X = pd.DataFrame({"us": times, "ns": times.astype("M8[ns]"), "text": times.astype(str)})
+    values = Table(X).read(0, 3).values
+    np.testing.assert_array_equal(values, [times.astype(np.int64) / 1e6] * 3)
+    assert Table(np.array([[5]], "m8[ns]")).read(0, 1).values[0, 0] == pytest.approx(5e-9)
+
+
+def test_the_year_9999_may_stand_beside_nanoseconds():
+    X = np.array([[pd.Timestamp(dt.datetime(9999, 1, 1))], [pd.Timestamp(10**9 + 1)]])
+    np.testing.assert_allclose(Table(X).read(0, 1).values, [[253_370_764_800, 1]])

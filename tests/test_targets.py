@@ -1,5 +1,8 @@
 """Targets, weights and groups."""
 
+import re
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -193,3 +196,43 @@ def test_an_event_and_a_time_are_survival(y):
 def test_a_bad_survival_target_is_refused(fields, task, message):
     with pytest.raises(ValueError, match=message):
         target_of(np.rec.fromarrays(fields), task)
+
+
+@pytest.fixture
+def prices(rng):
+    return rng.integers(5000, 5800, 2000)
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series, pl.Series, pd.Categorical])
+@pytest.mark.parametrize("task", ["auto", "regression"])
+def test_amounts_in_text_are_never_taken_for_classes(prices, container, task):
+    for spelling in ("{:,}", "${}", "{} kg"):
+        cells = list(map(spelling.format, prices))
+        with pytest.raises(ValueError, match=f"y holds .* such as '{re.escape(cells[0])}'"):
+            target_of(container(cells), task)
+    with pytest.raises(ValueError, match=r"y holds .* such as '\?'"):
+        target_of(container([*map(str, prices), "?"]), task)
+    target = target_of(container(list(map(str, prices / 8))), task)
+    assert target.kind is Kind.AMOUNTS
+    np.testing.assert_array_equal(target.values, [prices / 8])
+
+
+def test_digits_are_classes_if_each_has_many_rows_or_the_task_says_so(prices):
+    assert target_of(prices.astype(str)).kind is Kind.AMOUNTS
+    assert target_of((prices % 50).astype(str)).kind is Kind.CLASSES
+    assert "$5310" in target_of([*map("${}".format, prices), "$5310"], "classification").classes[0]
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight", "groups"])
+def test_an_index_in_another_order_is_announced(table, name):
+    X = pd.DataFrame(table[0])
+    given = {"y": X[0], "sample_weight": X[1].abs(), "groups": (4 * X[2]).round()}
+    given[name] = given[name].sort_values()
+    with pytest.warns(UserWarning, match=f"index of {name} .* by position") as caught:
+        selector = fit(X, **given, maxRuns=12)
+    assert caught[0].filename.endswith("helpers.py")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "The index")
+        for index in (X.index, X.index + 100):
+            given[name] = given[name].set_axis(index)
+            assert_same_fit(fit(X, **given, maxRuns=12), selector)

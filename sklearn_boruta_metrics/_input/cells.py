@@ -1,16 +1,17 @@
 """Read one column of any dtype as numbers, or as the codes of a category."""
 
-import functools
 import itertools
 from collections import defaultdict
 from decimal import Decimal
 from numbers import Real
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .frames import convert_pandas_objects
 from .text import read_text
-from .times import array_seconds, is_date, is_time_type, object_seconds
+from .times import array_seconds, is_date, is_time_type, seconds
 
 _NUMBERS = (Real, Decimal, np.bool_)
 _ROWS_TO_LEARN_A_LEVEL = 10
@@ -53,8 +54,11 @@ def read_array(column: np.ndarray, label: str) -> Cells:
     if column.dtype.kind in "mM":
         return Cells(array_seconds(column), is_time=True, is_date=column.dtype.kind == "M")
     cells = column.tolist()
-    if isinstance(cells[0], _NUMBERS) and _kinds(cells) == {"numbers"}:
+    types = set(map(type, cells)) - {NoneType}
+    if set(map(_kind, types)) <= {"numbers"}:
         return Cells(np.array(cells, np.float64))
+    if (converted := convert_pandas_objects(column, types)) is not None:
+        return read_array(converted, label)
     return interpret(labels_from_objects(cells, label), label)
 
 
@@ -72,6 +76,8 @@ def labels_from_objects(cells: list[Any], label: str) -> Cells:
         cell is not None and ((same := cell == cell) is True or same is np.True_)
         for cell in code_of
     ]
+    if all(is_level):
+        return Cells(codes.astype(np.float64), list(code_of))
     places = np.where(is_level, np.cumsum(is_level) - 1, np.nan)
     return Cells(places[codes], list(itertools.compress(code_of, is_level)))
 
@@ -102,7 +108,9 @@ def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
     if kinds <= {"numbers"}:
         return _look_up(labels, np.array(levels, np.float64))
     if kinds == {"times"}:
-        return _look_up(labels, object_seconds(levels), True, is_date(levels[0]))
+        return _look_up(
+            labels, np.fromiter(map(seconds, levels), np.float64), True, is_date(levels[0])
+        )
     if kinds == {"complex numbers"}:
         raise ValueError(
             f"Complex data not supported: {label} holds {levels[0]!r}. Split it into real columns."
@@ -161,10 +169,10 @@ def _spell(level: Any) -> str:
 
 
 def _kinds(cells: list[Any]) -> set[str]:
-    return set(map(_kind, set(map(type, cells))))
+    types = set(map(type, cells))
+    return {"text"} if types == {str} else set(map(_kind, types))
 
 
-@functools.cache
 def _kind(cell_type: type) -> str:
     if issubclass(cell_type, str | bytes):
         return "text"

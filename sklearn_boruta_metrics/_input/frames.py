@@ -4,6 +4,7 @@ A call to a frame's library costs as much as reading hundreds of cells, so on a 
 the number of calls that counts.
 """
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -26,8 +27,26 @@ def read_batches(frame: Any, start: int, stop: int) -> Iterator[Batch]:
     if frame.implementation.is_pandas():
         return _pandas_batches(frame.to_native(), start, stop)
     if frame.implementation.is_polars():
-        return _polars_batches(frame.to_native().get_columns()[start:stop])
+        return _polars_batches(list(map(frame.to_native().to_series, range(start, stop))))
+    if frame.implementation.is_pyarrow():
+        return _arrow_batches(list(map(frame.to_native().column, range(start, stop))))
     return _arrow_batches(frame[:, start:stop].to_arrow().columns)
+
+
+def convert_pandas_objects(column: np.ndarray, types: set[type]) -> np.ndarray | None:
+    """Convert an object array of pandas' times, or of numbers with its NA; or else return None."""
+    pandas = nw.dependencies.get_pandas()
+    if pandas is None:
+        return None
+    # The year 9999 does not fit the nanoseconds that pandas may choose.
+    with contextlib.suppress(pandas.errors.OutOfBoundsDatetime, pandas.errors.OutOfBoundsTimedelta):
+        if types <= {pandas.Timestamp, type(pandas.NaT)}:
+            return pandas.to_datetime(column, utc=True, cache=False).tz_localize(None).to_numpy()
+        if types <= {pandas.Timedelta, type(pandas.NaT)}:
+            return pandas.to_timedelta(column).to_numpy()
+    if types <= {bool, int, float, type(pandas.NA)}:
+        return np.where(pandas.isna(column), np.nan, column).astype(np.float64)
+    return None
 
 
 def _places_by(keys: Iterable[Hashable]) -> Iterable[list[int]]:
@@ -121,7 +140,8 @@ def _arrow_batches(columns: list[Any]) -> Iterator[Batch]:
 
 def _arrow_dictionary(places: list[int], cells: Any, is_categorical: bool) -> Batch:
     array = cells.combine_chunks()  # which also unites the chunks' dictionaries
-    codes = array.indices.cast("int64").fill_null(-1).to_numpy().reshape(len(places), -1)
+    indices = array.indices.cast("int64").fill_null(-1) if array.null_count else array.indices
+    codes = indices.to_numpy().astype(np.intp).reshape(len(places), -1)
     if array.dictionary.null_count:  # a gap may also be an entry of the dictionary
         is_gap = array.dictionary.is_null().to_numpy(zero_copy_only=False)
         codes = np.where(is_gap[codes], -1, codes)

@@ -11,6 +11,7 @@ from .cells import Cells, interpret, interpret_categorical, labels_from_codes, r
 from .containers import as_array
 from .frames import Batch, read_batches
 from .labels import column_labels
+from .times import array_seconds
 
 _MAX_COLUMNS = 1_000_000
 _MAX_ROWS = 100_000_000
@@ -73,7 +74,8 @@ class Table:
         """Read a range of columns as numbers: a view where possible."""
         if sparse.issparse(self.data):
             return Block(self.data[:, start:stop][self.rows].toarray().T, {})
-        n_columns = min(stop, self.n_columns) - start
+        stop = min(stop, self.n_columns)
+        n_columns = stop - start
         if self.labels is None:
             batches = [Batch(list(range(n_columns)), self.data[:, start:stop].T)]
         else:
@@ -89,6 +91,12 @@ class Table:
     def _fill(self, block: Block, batch: Batch, start: int) -> None:
         if _holds_numbers(batch):
             block.values[batch.places] = batch.cells
+            return
+        if batch.cells.dtype.kind in "mM":
+            block.values[batch.places] = array_seconds(batch.cells)
+            is_date = batch.cells.dtype.kind == "M"
+            for place in batch.places:
+                block.times[place] = Cells(block.values[place], is_time=True, is_date=is_date)
             return
         for place, column in zip(batch.places, batch.cells, strict=True):
             label = f"Column {self.name(start + place)} of X"

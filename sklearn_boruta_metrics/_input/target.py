@@ -187,10 +187,10 @@ def _read_output(column: Any, reads_text: bool) -> Cells:
     _check_finite(labels.values)
     levels = labels.levels or []
     is_categorical = isinstance(column, nw.Series) and dtype in (nw.Categorical, nw.Enum)
-    may_be_classes = is_categorical or all(isinstance(level, str | bytes) for level in levels)
-    if may_be_classes and (len(levels) <= _MAX_DOUBTFUL_CLASSES or not reads_text):
+    is_text = all(isinstance(level, str | bytes) for level in levels)
+    if (is_categorical or is_text) and (len(levels) <= _MAX_DOUBTFUL_CLASSES or not reads_text):
         return labels
-    if is_categorical:
+    if is_categorical and not is_text:
         cells = interpret_categorical(labels, "y")
     else:
         cells = interpret(labels, "y", _MIN_ROWS_PER_SPELT_CLASS)

@@ -15,10 +15,11 @@ from .spellings import FEW_ODD_CELLS, is_spelt_value, may_be_value, refuse_spelt
 from .times import seconds
 
 _FEW_LEVELS = 12  # so few are read in full as a category, whatever they spell
-_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 _GLANCE_SIZE = 8
 _SAMPLE_SIZE = 40
 _POSTCODE_WIDTH = 5
+# Multiples of the golden ratio spread evenly, at no fixed stride that strays could fall in with.
+_SAMPLE_PLACES = [step * (1 + math.sqrt(5)) / 2 % 1 for step in range(_SAMPLE_SIZE)]
 
 _has_digit = re.compile(r"\d").search
 _is_like_a_code = re.compile(r"[A-Z]\D{0,12}\d|\d[A-Z]|\d[-/_]\d").search
@@ -55,10 +56,10 @@ def read_text(levels: list[str], label: str, may_be_codes: bool) -> Reading | No
 
 
 def _sample(levels: list[str], size: int) -> list[str]:
-    """Pick levels from all over, at no fixed stride that strays could fall in with."""
-    if len(levels) <= size:
+    n_levels = len(levels)
+    if n_levels <= size:
         return levels
-    return [levels[int(step * _GOLDEN_RATIO % 1 * len(levels))] for step in range(size)]
+    return [levels[int(place * n_levels)] for place in _SAMPLE_PLACES[:size]]
 
 
 def _choose_parser(sample: list[str]) -> Callable[[str], float] | None:

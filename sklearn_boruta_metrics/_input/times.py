@@ -7,7 +7,8 @@ import numpy as np
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
-_TYPES = (dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+_NUMPY_TYPES = (np.datetime64, np.timedelta64)
+_TYPES = (dt.date, dt.time, dt.timedelta, *_NUMPY_TYPES)
 
 
 def is_time_type(cell_type: type) -> bool:
@@ -33,20 +34,11 @@ def array_seconds(times: np.ndarray) -> np.ndarray:
     return seconds
 
 
-def object_seconds(times: list[Any]) -> np.ndarray:
-    """Convert time objects."""
-    if all(hasattr(time_type, "asm8") for time_type in set(map(type, times))):
-        as_numpy = [time.asm8 for time in times]  # pandas' types, whose arithmetic is slow
-        if len(set(map(type, as_numpy))) == 1:
-            return array_seconds(np.array(as_numpy))
-    return np.fromiter(map(seconds, times), np.float64, len(times))
-
-
 def seconds(time: Any) -> float:
     """Convert one time object."""
     if hasattr(time, "to_timestamp"):  # a pandas Period
         time = time.to_timestamp()
-    if isinstance(time, np.datetime64 | np.timedelta64):
+    if isinstance(time, _NUMPY_TYPES):
         return float(array_seconds(np.array([time]))[0])
     if isinstance(time, dt.time):
         time = dt.datetime.combine(_EPOCH, time)
