@@ -260,8 +260,9 @@ def test_the_rows_are_kept_when_nothing_is_selected(table, container):
     selected = fit(X, y).transform(X)
     assert (type(selected), selected.shape) == (type(X), (300, 0))
     for output in ["default"] if container is pa.table else ["default", "pandas", "polars"]:
-        for union in (
-            make_column_transformer((BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])),
-            make_union(BorutaSelector(), StandardScaler()),
-        ):
+        unions = [make_union(BorutaSelector(), StandardScaler())]
+        if container is not pa.table:  # which ColumnTransformer cannot take in scikit-learn 1.6
+            parts = (BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])
+            unions.append(make_column_transformer(*parts))
+        for union in unions:
             assert union.set_output(transform=output).fit_transform(X, y).shape == (300, 2)

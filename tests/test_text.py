@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from helpers import assert_same_fit, fit
+from helpers import assert_same_fit, chosen, correlation, fit
 from sklearn_boruta_metrics._input.table import Table
 
 N = 600
@@ -138,6 +138,19 @@ def test_other_amounts_are_refused_with_a_cell_and_a_remedy(rng, spelling):
 @pytest.mark.parametrize("spelling", DATES)
 def test_other_dates_are_refused_with_a_cell_and_a_remedy(moments, spelling):
     assert_refused(["?", *moments.strftime(spelling)], "Parse it first")
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pd.DataFrame.to_numpy])
+def test_a_callable_may_parse_the_text_itself(table, container):
+    X, y = table
+    prices = container(pd.DataFrame(X + 10).map("${:.2f}".format))
+
+    def importance(cells, target):
+        return correlation(pd.DataFrame(cells).map(lambda cell: cell[1:]), target)
+
+    assert chosen(fit(prices, y, importance=importance)) >= {0, 1}
+    with pytest.raises(ValueError, match="Convert it to numbers"):
+        fit(prices, y)
 
 
 LABELS = {

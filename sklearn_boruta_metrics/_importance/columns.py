@@ -33,6 +33,7 @@ class Columns:
         flags = np.zeros((4, table.n_columns), np.bool_)
         self.usable, self.has_gaps, self.is_category, self._varies = flags
         self.fingerprint: list[object] = []
+        table.refuses_spellings = categories != "given"
         converts = categories != "given" and not table.is_numeric_array
         converted: list[Any] = []
         step = max(_CELLS_PER_BLOCK // table.n_rows, 1)

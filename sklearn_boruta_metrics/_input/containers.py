@@ -35,5 +35,7 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
 def _without_columns(frame: Any) -> Any:
     """Keep the number of rows, which narwhals and polars' `select` would lose."""
     if nw.dependencies.is_polars_dataframe(frame):
-        return frame.drop(nw.dependencies.get_polars().all())
+        emptied = frame.to_series(0).to_frame("last")
+        emptied.drop_in_place("last")
+        return emptied
     return frame.select([])

@@ -54,6 +54,10 @@ may_be_value = re.compile(
 ).match
 
 
+class SpellingError(ValueError):
+    """A column holds amounts or times in a spelling that is not read."""
+
+
 def is_spelt_value(cell: str) -> bool:
     """Tell whether a cell looks like an amount or a time."""
     return bool(_as_amount(cell) or _as_time(cell))
@@ -70,7 +74,7 @@ def refuse_spelt_values(unread: list[str], n_cells: int, label: str) -> None:
     if n_others > max(FEW_ODD_CELLS, n_cells / 5):
         return
     if len(times) > FEW_ODD_CELLS:
-        raise ValueError(
+        raise SpellingError(
             f"{label} holds dates or times in a spelling that may be ambiguous, such as "
             f"{times[0]!r}. Parse it first, as with pandas.to_datetime(column, format=...), "
             f"pandas.to_timedelta or polars' str.to_datetime(format). {_IF_LABELS}"
@@ -82,7 +86,7 @@ def refuse_spelt_values(unread: list[str], n_cells: int, label: str) -> None:
     # Even one 1,200 among smaller numbers is no stray: a gap would hide the largest value.
     telling = [amount for amount in amounts if "," in amount[0] or amount["mark"]]
     if telling or len(amounts) > FEW_ODD_CELLS:
-        raise ValueError(
+        raise SpellingError(
             f"{label} holds numbers written with separators, signs or units, such as "
             f"{(telling or amounts)[0][0]!r}. Convert it to numbers first: pass thousands= and "
             "decimal= to pandas.read_csv, or decimal_comma= to polars', or remove the extra "

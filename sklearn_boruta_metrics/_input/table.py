@@ -7,10 +7,18 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from .cells import Cells, interpret, interpret_categorical, labels_from_codes, read_array
+from .cells import (
+    Cells,
+    interpret,
+    interpret_categorical,
+    labels_from_codes,
+    labels_from_objects,
+    read_array,
+)
 from .containers import as_array
 from .frames import Batch, read_batches
 from .labels import column_labels
+from .spellings import SpellingError
 from .times import array_seconds
 
 _MAX_COLUMNS = 1_000_000
@@ -39,6 +47,9 @@ class Table:
         A frame's column labels, of any type.
     rows : slice or ndarray
         The rows that are read.
+    refuses_spellings : bool
+        Whether text such as ``$1,200`` is an error. Turn it off when the user's own code gets X as
+        it is, and may know how to parse it; it is then a category.
     """
 
     def __init__(self, X: Any) -> None:
@@ -50,6 +61,7 @@ class Table:
         _check_size(self.data)
         self.n_rows, self.n_columns = self.data.shape
         self.rows: Any = slice(None)
+        self.refuses_spellings = True
         self.is_numeric_array = self.labels is None and self.data.dtype.kind in "biuf"
 
     @property
@@ -99,18 +111,23 @@ class Table:
                 block.times[place] = Cells(block.values[place], is_time=True, is_date=is_date)
             return
         for place, column in zip(batch.places, batch.cells, strict=True):
-            label = f"Column {self.name(start + place)} of X"
-            if batch.dictionary is None:
-                cells = read_array(column, label)
-            elif batch.is_categorical:
-                cells = interpret_categorical(labels_from_codes(column, batch.dictionary), label)
-            else:
-                cells = interpret(labels_from_codes(column, batch.dictionary), label)
+            cells = self._read_column(column, batch, f"Column {self.name(start + place)} of X")
             block.values[place] = cells.values
             if cells.levels is not None:
                 block.categories[place] = cells
             elif cells.is_time:
                 block.times[place] = cells
+
+    def _read_column(self, column: np.ndarray, batch: Batch, label: str) -> Cells:
+        labels = None if batch.dictionary is None else labels_from_codes(column, batch.dictionary)
+        try:
+            if labels is None:
+                return read_array(column, label)
+            return (interpret_categorical if batch.is_categorical else interpret)(labels, label)
+        except SpellingError:
+            if self.refuses_spellings:
+                raise
+            return labels or labels_from_objects(column.tolist(), label)
 
 
 def _holds_numbers(batch: Batch) -> bool:
