@@ -16,9 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from ._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
 from ._boruta.dispatch import Dispatcher
 from ._boruta.loop import Boruta
+from ._effects.panels import plot_effects
+from ._effects.short_list import check_target, make_short_list
+from ._effects.study import Study
 from ._importance.choice import choose_importance, task_of
 from ._input.containers import as_array, take
 from ._input.labels import as_output, check_labels, column_labels, record_labels
+from ._input.names import column_names
 from ._input.table import Table
 from ._input.target import read_target
 from ._parameters import check_parameters
@@ -30,6 +34,7 @@ from ._support.pipelines import steps
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # A warm start carries on only if nothing but these has changed.
 _LEAVE_RUNS_ALONE = frozenset(
@@ -38,6 +43,7 @@ _LEAVE_RUNS_ALONE = frozenset(
         "early_stopping",
         "tentative",
         "min_features",
+        "max_features",
         "doTrace",
         "progress",
         "n_jobs",
@@ -86,12 +92,16 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         the best shadow's. Changing it needs no refit.
     min_features : int, default=0
         Top the selection up to this many columns, by rank. Changing it needs no refit.
+    max_features : int, default=None
+        Keep at most this many of the selected columns: those that predict best together, so that
+        copies count once. `explain` shows where to cut. It takes effect in `fit`.
     early_stopping : bool, default=False
         Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`.
     warm_start : bool, default=False
         Whether `fit`, given the same data and a higher `maxRuns`, goes on from where it stopped.
     progress : bool or "auto", default="auto"
-        Whether to show a progress bar. "auto" shows one after a second if `doTrace` is on.
+        Whether to show a progress bar. "auto" shows one after a few seconds, in a terminal or a
+        notebook.
     n_jobs : int, default=None
         How many runs joblib makes at once. It does not change the result.
     random_state : int or RandomState, default=None
@@ -147,6 +157,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         n_estimators: int | str = "auto",
         tentative: str = "drop",
         min_features: int = 0,
+        max_features: int | None = None,
         early_stopping: bool = False,
         warm_start: bool = False,
         progress: bool | str = "auto",
@@ -166,6 +177,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self.n_estimators = n_estimators
         self.tentative = tentative
         self.min_features = min_features
+        self.max_features = max_features
         self.early_stopping = early_stopping
         self.warm_start = warm_start
         self.progress = progress
@@ -202,6 +214,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         target = read_target(
             table, y, sample_weight, groups, task, for_callable=callable(self.importance)
         )
+        if self.max_features is not None:
+            check_target(target)
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
             table,
@@ -218,10 +232,15 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             reason = boruta.advance(
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
+        covariates = np.empty(0, np.intp)
+        short_list = make_short_list(
+            table, target, _tiers(boruta), covariates, self.max_features, boruta.seed
+        )
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
         record_labels(self, table.labels, table.n_columns)
         self._labels, self._problem, self._boruta = table.labels, problem, boruta
+        self._covariates, self._short_list = covariates, short_list
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
@@ -264,7 +283,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        check_parameters(tentative=self.tentative, min_features=self.min_features)
+        most = self._short_list.size if self._short_list else None
+        check_parameters(
+            tentative=self.tentative, min_features=self.min_features, max_features=most
+        )
         mask = self._boruta.decision == CONFIRMED
         if self.tentative == "keep":
             mask |= self._boruta.decision == TENTATIVE
@@ -273,7 +295,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         if (shortfall := self.min_features - mask.sum()) > 0:
             by_rank = np.argsort(self.ranking_)
             mask[by_rank[~mask[by_rank]][:shortfall]] = True
-        return mask
+        return self._short_list.cut(mask, self.ranking_) if self._short_list else mask
 
     def transform(self, X: Any) -> Any:
         """Return the selected columns of X, in the same container and with the same dtypes."""
@@ -321,8 +343,93 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return plots.plot_history(self._boruta, ax)
 
-    def _names(self) -> list[Any]:
-        return self._labels or [f"x{column}" for column in range(self.n_features_in_)]
+    def explain(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        feature_names: ArrayLike | None = None,
+    ) -> "pd.DataFrame":
+        """Say what each selected column explains, what it copies, and how it acts.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As for `fit`, with all the columns. The rows may be the same or others.
+        feature_names : array-like of shape (n_features,), default=None
+            Names for all the columns, such as a vectoriser's ``get_feature_names_out()``.
+
+        Returns
+        -------
+        effects : pandas DataFrame
+            A row per selected column, in the order in which `max_features` keeps them. ``alone``
+            is its held-out R2, and ``together`` that of the list up to it. ``cluster`` is the best
+            column that it is interchangeable with. ``shape`` is its effect on ``shape_of``, in a
+            word. ``leak`` marks a column that predicts y almost perfectly.
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(500, 4))
+        >>> y = 3 * X[:, 2] + X[:, 0] ** 2
+        >>> BorutaSelector(random_state=0).fit(X, y).explain(X, y)["shape"].to_dict()
+        {'x2': 'rising', 'x0': 'valley'}
+        """
+        from ._effects.explain import explain  # it imports Numba
+
+        return explain(self._study(X, y, sample_weight, groups, feature_names))
+
+    def plot_effects(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        feature_names: ArrayLike | None = None,
+        max_features: int = 12,
+    ) -> "Figure":
+        """Draw the target against each of the top columns, in the columns' own units.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups, feature_names
+            As for `explain`.
+        max_features : int, default=12
+            The most panels to draw.
+
+        Returns
+        -------
+        figure : matplotlib Figure
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(500, 4))
+        >>> y = 3 * X[:, 2] + X[:, 0] ** 2
+        >>> figure = BorutaSelector(random_state=0).fit(X, y).plot_effects(X, y)
+        >>> [panel.get_title() for panel in figure.axes]
+        ['x2', 'x0']
+        """
+        return plot_effects(self._study(X, y, sample_weight, groups, feature_names), max_features)
+
+    def _study(self, X: Any, y: Any, sample_weight: Any, groups: Any, feature_names: Any) -> Study:
+        support, table = self.support_, Table(X)
+        check_labels(self, X, table.labels, self._labels)
+        task = self.task_ if self.task_ in ("classification", "regression") else "auto"
+        return Study(
+            table,
+            read_target(table, y, sample_weight, groups, task, for_callable=False),
+            self._names(feature_names),
+            support,
+            _tiers(self._boruta),
+            self._covariates,
+            self._short_list,
+            self._boruta.seed,
+        )
+
+    def _names(self, feature_names: Any = None) -> list[Any]:
+        return column_names(feature_names, self._labels, self.n_features_in_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -334,3 +441,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _tiers(boruta: Boruta) -> list[np.ndarray]:
+    """Return the columns that a short list draws on: tentative ones only after the confirmed."""
+    return [boruta.decision == CONFIRMED, boruta.decision == TENTATIVE]

@@ -9,7 +9,6 @@ import pytest
 from matplotlib.figure import Figure
 
 from helpers import fit
-from sklearn_boruta_metrics._reporting import trace
 
 plt.switch_backend("agg")
 
@@ -75,8 +74,7 @@ def test_a_missing_dependency_names_its_extra(table, monkeypatch, module, method
         getattr(selector, method)()
 
 
-def test_trace_levels(named, capsys, monkeypatch):
-    monkeypatch.setattr(trace, "_LONG_FIT", 0)
+def test_trace_levels(named, capsys):
     fit(*named)
     assert capsys.readouterr() == ("", "")
     fit(*named, doTrace=1, progress=False)
@@ -84,7 +82,7 @@ def test_trace_levels(named, capsys, monkeypatch):
     assert out.startswith(r"Run 10: Confirmed: 'cost $_{ in $', 'line\nbreak\x1b[2J'")
     assert "hits" not in out
     assert not err
-    selector = fit(*named, doTrace=2)
+    selector = fit(*named, doTrace=2, progress=True)
     out, err = capsys.readouterr()
     assert out.count(" hits: ") == selector.n_iter_
     assert all(line.startswith("Run ") for line in out.splitlines())

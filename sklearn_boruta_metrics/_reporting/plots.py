@@ -8,7 +8,7 @@ import numpy as np
 from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE
 from .._boruta.loop import Boruta
 from .._support.optional import require
-from .._support.text import printable
+from .._support.text import short_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,6 @@ _COLOURS = {
 }
 _LINE_COLOURS = {CONFIRMED: "#0072B2", TENTATIVE: "#E6C200", REJECTED: "#D55E00"}
 _SHADOW_NAMES = ("shadow max", "shadow mean", "shadow min")
-_LONGEST_NAME = 32
 _LINE_POINTS = (6, 10)  # the least and the most height of a label
 
 
@@ -36,7 +35,11 @@ def plot_boxes(boruta: Boruta, names: list[Any], ax: "Axes | None", max_features
     n_shown = int(min(max_features, max(room / _LINE_POINTS[0] - len(_SHADOW_NAMES), 1)))
     shown = by_interest[~np.isnan(of_columns[0, by_interest])][:n_shown]
     boxes = [
-        (values[~np.isnan(values)], _label(names[column]), DECISION_NAMES[boruta.decision[column]])
+        (
+            values[~np.isnan(values)],
+            short_label(names[column]),
+            DECISION_NAMES[boruta.decision[column]],
+        )
         for column, values in zip(shown, of_columns[:, shown].T, strict=True)
     ]
     boxes += [
@@ -114,10 +117,3 @@ def _axes(ax: "Axes | None", height: float) -> "Axes":
     return require("matplotlib.pyplot", "plot").subplots(figsize=(8, height), layout="constrained")[
         1
     ]
-
-
-def _label(name: Any) -> str:
-    """Keep both ends of a long name, since columns often differ only in a suffix."""
-    text = printable(name)
-    half = _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

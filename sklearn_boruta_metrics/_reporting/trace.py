@@ -1,16 +1,19 @@
 """Report on a selection while it runs."""
 
-import time
+import multiprocessing
+import sys
+import threading
+import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from tqdm import tqdm
+from tqdm import TqdmWarning, tqdm
 
 from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED
 from .._boruta.loop import Boruta
 
-_LONG_FIT = 1.0  # seconds
+_LONG_FIT = 3.0  # seconds
 
 
 class Trace:
@@ -26,18 +29,25 @@ class Trace:
     ) -> None:
         self._boruta, self._name_of, self._max_runs, self._level = boruta, name_of, max_runs, level
         self._bar: Any = None
-        if progress == "auto":
-            self._bar_due = time.monotonic() + _LONG_FIT if level else np.inf
-        else:
-            self._bar_due = -np.inf if progress else np.inf
+        self._progress = progress
+        # A timer opens the automatic bar, since a single run may take minutes.
+        self._timer: threading.Timer | None = None
 
     def __enter__(self) -> Self:
         if self._level and not self._boruta.n_runs:
             self._write("Rejected as constant", np.flatnonzero(self._boruta.decision == REJECTED))
-        self._update_bar()
+        if self._progress != "auto":
+            if self._progress:
+                self._open_bar(_bar_class())
+        elif _is_watched():
+            self._timer = threading.Timer(_LONG_FIT, self._open_bar, [_bar_class()])
+            self._timer.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer.join()
         if self._bar is not None:
             self._bar.close()
 
@@ -50,7 +60,9 @@ class Trace:
             for decision in (CONFIRMED, REJECTED):
                 is_new = (boruta.decided_in == boruta.n_runs) & (boruta.decision == decision)
                 self._write(DECISION_NAMES[decision], np.flatnonzero(is_new))
-        self._update_bar()
+        if self._bar is not None:
+            self._bar.set_postfix(self._counts(), refresh=False)
+            self._bar.update(boruta.n_runs - self._bar.n)
 
     def _write(self, what: str, columns: np.ndarray, even_if_none: bool = False) -> None:
         if len(columns) or even_if_none:
@@ -58,19 +70,36 @@ class Trace:
             with tqdm.external_write_mode():
                 print(f"Run {self._boruta.n_runs}: {what}: {names or 'none'}", flush=True)
 
-    def _update_bar(self) -> None:
-        if time.monotonic() < self._bar_due:
-            return
-        decision, n_runs = self._boruta.decision, self._boruta.n_runs
-        counts = {
-            name.lower(): str(np.count_nonzero(decision == code))
+    def _open_bar(self, bar_class: Any) -> None:
+        self._bar = bar_class(
+            desc="Boruta",
+            total=self._max_runs,
+            initial=self._boruta.n_runs,
+            unit="run",
+            postfix=self._counts(),
+            leave=self._progress != "auto",  # or a search would leave a line for each fit
+        )
+
+    def _counts(self) -> dict[str, str]:
+        return {
+            name.lower(): str(np.count_nonzero(self._boruta.decision == code))
             for code, name in DECISION_NAMES.items()
         }
-        if self._bar is None:
-            from tqdm.auto import tqdm as bar  # importing it probes for notebook widgets
 
-            self._bar = bar(
-                desc="Boruta", total=self._max_runs, initial=n_runs, unit="run", postfix=counts
-            )
-        self._bar.set_postfix(counts, refresh=False)
-        self._bar.update(n_runs - self._bar.n)
+
+def _is_watched() -> bool:
+    """Tell whether a person sees stderr, and this fit is not one of a pool's."""
+    is_worker = (
+        multiprocessing.parent_process() is not None
+        or threading.current_thread() is not threading.main_thread()
+    )
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel.")
+    is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    return (is_notebook or is_terminal) and not is_worker
+
+
+def _bar_class() -> Any:
+    # The import probes for notebook widgets, and warns if it has to fall back on text.
+    with warnings.catch_warnings(action="ignore", category=TqdmWarning):
+        from tqdm.auto import tqdm as bar_class
+    return bar_class

@@ -1,0 +1,1 @@
+"""What the selected columns do: which predict best together, and the effect of each."""

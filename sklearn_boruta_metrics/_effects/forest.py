@@ -1,0 +1,156 @@
+"""Score any set of columns by how well a small forest predicts held-out rows from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._engine.binning import rank_bins
+from .._engine.lanes import WIDTH
+from .._input.cells import Cells
+from .sample import Sample
+from .trees import Workspace, grow_trees
+
+MAX_ROWS = 4096
+INTERCHANGEABLE = 0.9  # the least correlation between the profiles of a column and of its copy
+
+_N_BAGS = 16
+_ROWS_TIMES_TREES = 40_000  # a score's random error goes by this product
+_MOST_TREES_PER_BAG = 8
+_DAMPINGS = np.array([1, 8, 64, 512], np.float32)  # all are tried at once, and the best counts
+_MAX_TARGETS = WIDTH // len(_DAMPINGS)
+_CLEAR = 3  # standard errors
+_RARE_LEVEL = 3  # with fewer rows in the bag, a level's mean is not trusted
+
+
+class Fit(NamedTuple):
+    """How well some columns predict the rows that were held out."""
+
+    score: float  # R2
+    residuals: np.ndarray  # (targets, rows)
+
+
+class Forest:
+    """The binned columns of a sample, and fixed halves of its rows to train on.
+
+    Groups stay whole. Every fit has the same halves and the same random numbers, so that scores
+    differ by their columns more than by luck. Columns are named by their place in `columns`.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_rows,)
+    profiles : ndarray of shape (n_columns, n_rows)
+        Each column's ranks, centred and of length 1, with gaps at 0.
+    """
+
+    def __init__(self, sample: Sample, columns: Sequence[int], seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        self.weights = sample.weights.astype(np.float32)
+        self._targets = sample.targets(_MAX_TARGETS, rng).astype(np.float32)
+        n_targets, n_rows = self._targets.shape
+        self._groups = sample.groups
+        self._in_bag = _halves(sample.groups, rng)
+        self._halves = [np.flatnonzero(half).astype(np.uint32) for half in self._in_bag]
+        self._states = rng.integers(2**63, size=_N_BAGS).astype(np.uint64)
+        # A tree cuts by one number a row, so each bag has its own blend of the targets.
+        self._blends = rng.normal(size=(_N_BAGS, n_targets)).astype(np.float32)
+        self._guides = self._blends @ self._targets
+
+        self._target_lanes = np.zeros((n_rows, WIDTH), np.float32)
+        self._target_lanes[:, : n_targets * len(_DAMPINGS)] = np.tile(
+            self._targets.T, len(_DAMPINGS)
+        )
+        self._damping_lanes = np.resize(_DAMPINGS.repeat(n_targets), (1, WIDTH))
+        self._space = Workspace.for_rows(n_rows)
+        self._n_trees = int(np.clip(_ROWS_TIMES_TREES / _N_BAGS / n_rows, 1, _MOST_TREES_PER_BAG))
+        self._smallest_split = int(np.clip(n_rows // 200, 2, 8))
+
+        self._bins: list[np.ndarray] = []  # per column, one row, or one for each bag
+        self.profiles = np.empty((len(columns), n_rows), np.float32)
+        for place, cells in enumerate(sample.read(columns)):
+            is_category = cells.levels is not None
+            bins = self._level_bins(cells) if is_category else rank_bins(cells.values[None])
+            self._bins.append(bins)
+            self.profiles[place] = _profile(bins[0], np.isnan(cells.values))
+
+    def fit(self, columns: Sequence[int]) -> Fit:
+        """Predict each row from `columns`, by the trees that have not seen it."""
+        if not len(columns):
+            return Fit(0.0, self._targets)
+        sums, _ = self._grow(columns, self._guides, self._smallest_split, predicts=True)
+        n_targets, n_rows = self._targets.shape
+        predictions = np.ascontiguousarray(sums[:, : n_targets * len(_DAMPINGS)].T)
+        predictions /= self._n_trees * _N_BAGS // 2
+        residuals = self._targets - predictions.reshape(-1, n_targets, n_rows)
+        losses = np.einsum("dtr,dtr,r->d", residuals, residuals, self.weights) / n_rows
+        return Fit(1 - float(losses.min()), residuals[losses.argmin()])
+
+    def sure_gain(self, before: Fit, after: Fit) -> float:
+        """Return the gain in score, less what luck in the rows could account for."""
+        gain = after.score - before.score
+        by_row = (before.residuals**2 - after.residuals**2).sum(axis=0)
+        by_group = np.bincount(self._groups, (by_row - gain) * self.weights)
+        return gain - _CLEAR * float(np.linalg.norm(by_group)) / len(by_row)
+
+    def promise(self, residuals: np.ndarray) -> np.ndarray:
+        """Return roughly how much of the residuals each column explains, alone or with others."""
+        columns = range(len(self._bins))
+        smallest_split = max(len(self.weights) // 64, 8)
+        return self._grow(columns, self._blends @ residuals, smallest_split, predicts=False)[1]
+
+    def _grow(
+        self, columns: Sequence[int], guides: np.ndarray, smallest_split: int, predicts: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        width = -(-len(columns) // WIDTH) * WIDTH
+        panel = np.zeros((len(self.weights), width), np.uint8)
+        sums, credit = np.zeros_like(self._target_lanes), np.zeros((1, width), np.float32)
+        changing = list(enumerate(self._bins[column] for column in columns))
+        for bag in range(_N_BAGS):
+            for lane, bins in changing:
+                panel[:, lane] = bins[bag]
+            changing = [(lane, bins) for lane, bins in changing if len(bins) > 1]
+            inside, outside = self._halves[bag].copy(), self._halves[bag ^ 1].copy()
+            # Credit is earned outside the bag, where a category's order is not fitted to the rows.
+            train, held = (inside, outside) if predicts else (outside, inside[:0])
+            grow_trees(
+                panel,
+                guides[bag],
+                self.weights,
+                train,
+                held,
+                self._n_trees,
+                smallest_split,
+                self._states[bag],
+                self._target_lanes,
+                self._damping_lanes,
+                self._space,
+                sums,
+                credit,
+            )
+        return sums, credit[0, : len(columns)]
+
+    def _level_bins(self, cells: Cells) -> np.ndarray:
+        """Bin a category once per bag, with its levels in order of their mean in that bag."""
+        codes = cells.codes()
+        members = sparse.csc_array((self.weights, codes, np.arange(len(codes) + 1)))
+        masses = (members @ self._in_bag.T).T
+        means = (members @ (self._in_bag * self._guides).T).T / (masses + _RARE_LEVEL)
+        if members.shape[0] > 2:
+            means[(members.sign() @ self._in_bag.T).T < _RARE_LEVEL] = 0
+        return rank_bins(means)[:, codes]
+
+
+def _halves(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a mask of rows per bag. Bags come in pairs, each the complement of the other."""
+    sides = np.arange(groups.max() + 1) % 2 == 0
+    masks = [rng.permutation(sides)[groups] for _ in range(_N_BAGS // 2)]
+    return np.array([half for mask in masks for half in (mask, ~mask)])
+
+
+def _profile(bins: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
+    ranks, present = bins.astype(np.float64), bins[~is_gap]
+    if len(present) and present.min() < present.max():  # or else the gaps are all that varies
+        ranks[is_gap] = present.mean()
+    ranks -= ranks.mean()
+    return ranks / (np.linalg.norm(ranks) or 1)

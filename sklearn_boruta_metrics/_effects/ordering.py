@@ -1,0 +1,128 @@
+"""Order columns so that each adds the most to those before it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._input.table import Table
+from .._input.target import Target
+from .forest import INTERCHANGEABLE, MAX_ROWS, Fit, Forest
+from .sample import Sample
+
+_N_SINGLES = 4  # columns tried alone in a step
+_LARGEST_TEAM = 3
+_N_PAIRS = 32
+_MOST_PAIRED = 1024  # columns
+_CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
+
+
+def order_columns(
+    table: Table, target: Target, columns: Sequence[int], given: Sequence[int], size: int, seed: int
+) -> list[int]:
+    """Return up to `size` of `columns`, each adding the most to `given` and to those before it.
+
+    A longer list starts with the shorter one, unless that would split columns that help only
+    together.
+    """
+    if len(columns) <= 1 or not size:
+        return list(columns[:size])
+    everything = [*given, *columns]
+    forest = Forest(Sample.draw(table, target, MAX_ROWS, seed), everything, seed)
+    search = _Search(forest, len(given))
+    n_wanted = len(given) + min(size, len(columns))
+    while room := n_wanted - len(search.listed):
+        if len(search.listed) - len(given) < _CAREFUL_STEPS:
+            search.add_best(room)
+        else:
+            search.add_batch(room)
+    return [everything[place] for place in search.listed[len(given) :]]
+
+
+class _Search:
+    """Forward selection: one forest on the residuals proposes columns, and each gets a trial."""
+
+    def __init__(self, forest: Forest, n_given: int) -> None:
+        self._forest = forest
+        self._is_waiting = np.ones(len(forest.profiles), bool)
+        self._is_copy = np.zeros(len(forest.profiles), bool)  # of a listed column
+        self.listed: list[int] = []
+        self._add(range(n_given))
+        self._fit = forest.fit(self.listed)
+        self._pairs, self._pair_signs = _interacting_pairs(forest, self._fit.residuals)
+
+    def add_best(self, room: int) -> None:
+        """Add the column, or the few that work as a team, with the most gain per column."""
+        ranked = self._ranked()
+        fresh = self._distinct(ranked, _N_SINGLES)
+        singles = dict.fromkeys([*fresh, ranked[0]])
+        fits: dict[tuple[int, ...], Fit] = {
+            (column,): self._forest.fit([*self.listed, column]) for column in singles
+        }
+        best = max(fits, key=lambda team: (team[0] in fresh, fits[team].score))
+
+        # Anything but a fresh single column has to win clearly.
+        teams = [(ranked[0],), self._best_pair()]
+        teams += [tuple(fresh[:size]) for size in range(2, _LARGEST_TEAM + 1)]
+        for team in teams:
+            if 0 < len(team) <= room:
+                if team not in fits:
+                    fits[team] = self._forest.fit([*self.listed, *team])
+                bar = max(fits[best].score - self._fit.score, 0) / len(best)
+                if self._forest.sure_gain(self._fit, fits[team]) / len(team) > bar:
+                    best = team
+        self._add(best)
+        self._fit = fits[best]
+
+    def add_batch(self, room: int) -> None:
+        """Lengthen the list by a quarter, with no trials."""
+        ranked, size = self._ranked(), len(self.listed) // 4
+        self._add((self._distinct(ranked, size) or ranked[:size])[:room])
+        self._fit = self._forest.fit(self.listed)
+
+    def _add(self, columns: Sequence[int]) -> None:
+        for column in columns:
+            self.listed.append(column)
+            self._is_waiting[column] = False
+            self._is_copy |= self._copies_of(column)
+
+    def _copies_of(self, column: int) -> np.ndarray:
+        profiles = self._forest.profiles
+        return np.abs(profiles @ profiles[column]) >= INTERCHANGEABLE
+
+    def _ranked(self) -> list[int]:
+        by_promise = np.argsort(-self._forest.promise(self._fit.residuals), kind="stable")
+        return by_promise[self._is_waiting[by_promise]].tolist()
+
+    def _distinct(self, ranked: list[int], count: int) -> list[int]:
+        """Return the first columns that copy neither a listed column nor one another."""
+        is_copy = self._is_copy.copy()
+        found: list[int] = []
+        for column in ranked:
+            if len(found) < count and not is_copy[column]:
+                found.append(column)
+                is_copy |= self._copies_of(column)
+        return found
+
+    def _best_pair(self) -> tuple[int, ...]:
+        """Return what is still to be listed of the pair that best explains the residuals."""
+        if not len(self._pairs):
+            return ()
+        weighted = self._fit.residuals * self._forest.weights
+        pair = self._pairs[((self._pair_signs @ weighted.T) ** 2).sum(axis=1).argmax()]
+        return tuple(pair[self._is_waiting[pair] & ~self._is_copy[pair]].tolist())
+
+
+def _interacting_pairs(forest: Forest, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs whose product of signs best follows the residuals, and those products.
+
+    Among many columns, trees seldom stumble on two that do nothing alone.
+    """
+    signs = np.sign(forest.profiles[:_MOST_PAIRED])
+    signs -= signs.mean(axis=1, keepdims=True)
+    signs /= np.maximum(signs.std(axis=1, keepdims=True), 0.1)
+    strength = np.zeros((len(signs), len(signs)), np.float32)
+    for row in residuals * forest.weights:
+        strength += ((signs * row) @ signs.T) ** 2
+    pairs = np.transpose(np.triu_indices(len(signs), 1))
+    pairs = pairs[np.argsort(-strength[tuple(pairs.T)], kind="stable")[:_N_PAIRS]]
+    return pairs, signs[pairs[:, 0]] * signs[pairs[:, 1]]

@@ -1,0 +1,155 @@
+"""Take a sample of the rows, and read a few columns and the target on them."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._input.cells import Cells
+from .._input.hazard import martingale_residuals
+from .._input.table import Table
+from .._input.target import Kind, Target
+
+_LEAST_WEIGHT = 1e-9  # of the largest, so that sums in float32 stay meaningful
+_OUTLIERS = 0.002  # the share of amounts, at each end, that is pulled in
+_CELLS_PER_READ = 2**20
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some rows of a table and its target, weighted so that they stand for all the rows.
+
+    Attributes
+    ----------
+    table : Table
+        It reads only the sampled rows.
+    kind : Kind
+    values : ndarray of shape (n_outputs, n_rows)
+        Amounts, class codes from 0, or one row of martingale residuals.
+    given : ndarray
+        `Target.values` on these rows.
+    classes : list of list
+        Per output, the label of each code.
+    weights : ndarray of shape (n_rows,)
+        Their mean is 1.
+    groups : ndarray of shape (n_rows,)
+        Codes from 0. Without groups, each row has its own.
+    """
+
+    table: Table
+    kind: Kind
+    values: np.ndarray
+    given: np.ndarray
+    classes: list[list[Any]]
+    weights: np.ndarray
+    groups: np.ndarray
+
+    @classmethod
+    def draw(cls, table: Table, target: Target, size: int, seed: int) -> Self:
+        """Take all the rows, or about `size` of them if there are more."""
+        values, classes = _outputs(target)
+        weights = np.ones(table.n_rows)
+        if target.weights is not None:
+            weights = np.maximum(target.weights / target.weights.max(), _LEAST_WEIGHT)
+        rows = np.arange(table.n_rows)
+        if table.n_rows > size:
+            # Rare classes and extreme amounts get more than their share, and lower weights.
+            appeal = weights * np.maximum(_rarity(values, target.kind, weights) / 4, 1)
+            chance = np.minimum(size * appeal / appeal.sum(), 1)
+            rows = np.flatnonzero(np.random.default_rng(seed).random(len(rows)) < chance)
+            weights = weights[rows] / chance[rows]
+            table = copy.copy(table)
+            table.keep_rows(rows)
+        groups = rows if target.groups is None else target.groups[rows]
+        return cls(
+            table,
+            target.kind,
+            values[:, rows],
+            target.values[:, rows],
+            classes,
+            weights / weights.mean(),
+            np.unique(groups, return_inverse=True)[1],
+        )
+
+    def read(self, columns: Sequence[int]) -> Iterator[Cells]:
+        """Yield the cells of each column. Neighbours are read together, which is faster."""
+        longest = max(_CELLS_PER_READ // self.table.n_rows, 1)
+        for run in np.split(np.asarray(columns), np.flatnonzero(np.diff(columns) != 1) + 1):
+            for part in (run[start : start + longest] for start in range(0, len(run), longest)):
+                block = self.table.read(int(part[0]), int(part[-1]) + 1)
+                special = block.categories | block.times
+                for place, values in enumerate(block.values):
+                    yield special.get(place) or Cells(values.astype(np.float64))
+
+    def targets(self, most: int, rng: np.random.Generator) -> np.ndarray:
+        """Return what a model should predict: up to `most` rows, centred, of total variance 1.
+
+        Each output counts equally. Past `most`, outputs and classes are mixed at random, which
+        keeps squared errors about as they are.
+        """
+        parts = []
+        for values in self.values:
+            if self.kind is Kind.CLASSES:
+                codes = np.unique(values, return_inverse=True)[1]
+                part = _corners(int(codes.max()) + 1, most, rng)[:, codes]
+            else:
+                part = (_tamed(values) if self.kind is Kind.AMOUNTS else values)[None]
+            parts.append(standardise(part, self.weights))
+        targets = np.vstack(parts)
+        if len(targets) > most:
+            targets = np.linalg.qr(rng.normal(size=(len(targets), most)))[0].T @ targets
+        return standardise(targets, self.weights)
+
+
+def standardise(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Centre each row, and scale all alike to a total variance of 1. Constants become 0."""
+    values = values / (np.abs(values).max() or 1)  # squares must not overflow
+    values = values - values[..., :1]
+    values -= np.average(values, axis=-1, weights=weights)[..., None]
+    return values / (np.sqrt(np.average(values**2, axis=-1, weights=weights).sum()) or 1)
+
+
+def _outputs(target: Target) -> tuple[np.ndarray, list[list[Any]]]:
+    if target.kind is Kind.AMOUNTS:
+        return target.values, []
+    if target.kind is not Kind.CLASSES:
+        event, time = target.values
+        return martingale_residuals(event, time, target.weights)[None], []
+    codes, classes = [], []
+    for values, labels in zip(target.values, target.classes, strict=True):
+        if not labels:  # beside a callable importance, numbers stay as they were given
+            distinct, values = np.unique(values, return_inverse=True)
+            labels = distinct.tolist()
+        codes.append(values.astype(np.intp))
+        classes.append(labels)
+    return np.array(codes), classes
+
+
+def _rarity(outputs: np.ndarray, kind: Kind, weights: np.ndarray) -> np.ndarray:
+    """Return how unusual each row's target is, on a scale where the mean is 1."""
+    total = np.zeros(len(weights))
+    for values in outputs:
+        if kind is Kind.CLASSES:
+            masses = np.bincount(values, weights)
+            total += weights.sum() / len(masses) / masses[values]
+        else:
+            total += standardise(values, weights) ** 2
+    return total / len(outputs)
+
+
+def _corners(n_classes: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a point per class, as far apart as one-hot codes, in one dimension fewer."""
+    directions = rng.normal(size=(n_classes, max(min(n_classes - 1, most), 1)))
+    return np.linalg.qr(directions - directions.mean(axis=0))[0].T
+
+
+def _tamed(amounts: np.ndarray) -> np.ndarray:
+    """Pull in the few most extreme amounts, or one wild value would decide every score."""
+    ordered = np.sort(amounts)
+    n_above = np.count_nonzero(amounts > ordered[len(ordered) // 2])
+    n_below = np.count_nonzero(amounts < ordered[len(ordered) // 2])
+    # Where nearly all amounts are equal, the rest are the signal.
+    low, high = (int(min(np.ceil(2 * _OUTLIERS * n), n // 10)) for n in (n_below, n_above))
+    return np.clip(amounts, ordered[low], ordered[-1 - high])

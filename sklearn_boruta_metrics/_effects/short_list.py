@@ -1,0 +1,76 @@
+"""Cut a selection down to the columns that predict best together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._input.table import Table
+from .._input.target import Kind, Target
+
+
+@dataclass(frozen=True)
+class ShortList:
+    """What a fit keeps in order to cut any selection to `size` columns, and the covariates."""
+
+    size: int
+    covariates: list[int]
+    order: list[int]  # the best columns, best first; empty if there was nothing to cut
+
+    def cut(self, support: np.ndarray, ranking: np.ndarray) -> np.ndarray:
+        """Return the mask of the best of the selected columns. Past `order`, rank decides."""
+        priority = ranking.copy()
+        priority[self.order] = np.arange(-len(self.order), 0)
+        by_priority = np.argsort(priority, kind="stable")
+        is_counted = support.copy()
+        is_counted[self.covariates] = False
+        mask = support.copy()
+        mask[by_priority[is_counted[by_priority]][self.size :]] = False
+        return mask
+
+
+def check_target(target: Target) -> None:
+    """Refuse a y that only a callable importance understands."""
+    if target.kind is Kind.OPAQUE:
+        raise ValueError(
+            "max_features has to predict y, so y must hold amounts, classes, or events and times. "
+            f"Got shape {target.given.shape} and dtype {target.given.dtype}. Set it to None."
+        )
+
+
+def make_short_list(
+    table: Table,
+    target: Target,
+    tiers: Sequence[np.ndarray],
+    covariates: np.ndarray,
+    size: int | None,
+    seed: int,
+) -> ShortList | None:
+    """Prepare to keep `size` columns, or return None for no limit.
+
+    `tiers` are masks of the columns that may come to be selected, surest first.
+    """
+    if size is None:
+        return None
+    n_candidates = len(np.setdiff1d(np.flatnonzero(np.any(tiers, axis=0)), covariates))
+    order = best_first(table, target, tiers, covariates, size, seed) if n_candidates > size else []
+    return ShortList(size, covariates.tolist(), order)
+
+
+def best_first(
+    table: Table,
+    target: Target,
+    tiers: Sequence[np.ndarray],
+    covariates: np.ndarray,
+    size: int,
+    seed: int,
+) -> list[int]:
+    """Return up to `size` columns, tier by tier, each adding the most to those before it."""
+    from .ordering import order_columns  # it imports Numba
+
+    order: list[int] = []
+    for tier in tiers:
+        given = [*covariates.tolist(), *order]
+        columns = np.setdiff1d(np.flatnonzero(tier), given).tolist()
+        order += order_columns(table, target, columns, given, size - len(order), seed)
+    return order
