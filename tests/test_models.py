@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import ensemble
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -30,7 +31,9 @@ TAKE_ANYTHING = {
     "forest": forest,
     "tree": lambda: DecisionTreeClassifier(max_depth=5),
     "boosting": lambda: ensemble.HistGradientBoostingClassifier(max_iter=15),
-    "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=15, verbose=-1),
+    "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(
+        n_estimators=15, verbose=-1, n_jobs=1
+    ),
     "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_estimators=15),
     "catboost": lambda: pytest.importorskip("catboost").CatBoostClassifier(
         iterations=15, depth=3, verbose=0
@@ -243,3 +246,34 @@ def test_parallel_runs_get_one_thread_each():
         pipeline = prepare_model(make_pipeline(StandardScaler(), model), 7, single_thread=True)
         final = seeded_clone(pipeline, np.random.default_rng(0))[-1]
         assert (final.n_jobs, final.n_estimators, type(final.random_state)) == (1, 7, int)
+
+
+@pytest.mark.parametrize("is_classes", [False, True])
+def test_held_out_rows_are_scored_by_weight(rng, is_classes):
+    """Column 0 helps on the heavy rows, and misleads on the many light ones."""
+    X, is_heavy = rng.normal(size=(900, 4)), np.arange(900) % 3 == 0
+    y = np.where(is_heavy, X[:, 0], -X[:, 0])
+    model, y = (LogisticRegression(), y > 0) if is_classes else (LinearRegression(), y)
+    assert fit(X, y, np.where(is_heavy, 1, 1e-4), estimator=model, maxRuns=12).support_[0]
+
+
+def test_shap_values_are_averaged_by_weight(rng):
+    pytest.importorskip("shap")
+    is_heavy = np.arange(900) % 3 == 0
+    X = rng.normal(size=(900, 2)) * np.where(is_heavy[:, None], [1, 0.2], [0.2, 1])
+    settings = {"estimator": LinearRegression(), "importance": "shap", "maxRuns": 12}
+    selector = fit(X, X.sum(axis=1), np.where(is_heavy, 1, 1e-4), **settings)
+    first, second = np.median(selector.ImpHistory_[:, :2], axis=0)
+    assert first > 2 * second  # unweighted, the second is the larger
+
+
+@pytest.mark.parametrize("place", [0, -1])
+def test_position_does_not_tell_a_column_from_a_shadow(table, place):
+    class FavoursOnePlace(BaseEstimator):
+        def fit(self, X, y):
+            self.feature_importances_ = np.eye(X.shape[1])[place]
+            return self
+
+    selector = fit(*table, estimator=FavoursOnePlace(), importance="impurity", maxRuns=30)
+    assert not selector.support_.any()
+    assert selector.hits_.any()

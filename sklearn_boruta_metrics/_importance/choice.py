@@ -48,13 +48,13 @@ def choose_importance(
             )
         return FunctionImportance(importance, table, target)
 
-    if target.kind is Kind.SURVIVAL:
+    if target.kind is Kind.SURVIVAL and estimator is None:
         raise ValueError("For survival and other special targets, pass a callable as importance.")
     if estimator is not None and criterion != "auto":
         raise ValueError(
             f"criterion={criterion!r} is for the built-in forest. Set it on the estimator instead."
         )
-    if criterion not in ("auto", *_CRITERIA[target.kind]):
+    if criterion != "auto" and criterion not in _CRITERIA[target.kind]:
         allowed = " or ".join(map(repr, _CRITERIA[target.kind]))
         raise ValueError(
             f"criterion={criterion!r} does not suit {target.kind.value}. Use {allowed}, or set "

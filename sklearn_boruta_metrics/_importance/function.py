@@ -11,13 +11,20 @@ import numpy as np
 from .._boruta.run import Importance, Run
 from .._input.table import Table
 from .._input.target import Target
-from .columns import Columns
+from .columns import NO_COVARIATES, Columns
+from .content import content_digest
 
 
 class FunctionImportance(Importance):
-    """Calls ``function(X, y)`` on the columns in play, followed by the shadows."""
+    """Calls ``function(X, y)`` on any covariates, then the columns in play, then the shadows."""
 
-    def __init__(self, function: Callable[..., Any], table: Table, target: Target) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        table: Table,
+        target: Target,
+        covariates: np.ndarray = NO_COVARIATES,
+    ) -> None:
         self.function, self.y = function, target.given
         if nw.dependencies.is_pandas_dataframe(self.y) or nw.dependencies.is_pandas_series(self.y):
             self.y = self.y.reset_index(drop=True)  # as X's is, so that pandas aligns the two
@@ -32,8 +39,9 @@ class FunctionImportance(Importance):
                     f"Add a {name} parameter to the callable, or fit without {name}."
                 ) from None
 
-        self.columns = Columns(table, target.groups, "given")
-        self.usable, self.fingerprint = self.columns.usable, self.columns.fingerprint
+        self.columns = Columns(table, target.groups, "given", covariates)
+        self.usable = self.columns.usable
+        self.fingerprint = self.columns.fingerprint, content_digest(function)
         self.labels = table.labels or range(table.n_columns)
         self.prefix = "shadow_"
         while any(str(label).startswith(self.prefix) for label in self.labels):
@@ -41,13 +49,14 @@ class FunctionImportance(Importance):
 
     def __call__(self, run: Run) -> np.ndarray:
         """Call the function on copies, and check its answer."""
-        names = [self.labels[column] for column in run.columns]
+        covariates = self.columns.covariates
+        names = [self.labels[column] for column in (*covariates, *run.columns)]
         names += [f"{self.prefix}{number}" for number in range(len(run.shadows.sources))]
         if len(set(map(type, names))) > 1:
             names = list(map(str, names))  # scikit-learn refuses a mixture
         X = self.columns.assemble(run, np.arange(len(names)), names)
         answer = self.function(X, copy.deepcopy(self.y), **copy.deepcopy(self.metadata))
-        return check_importances(answer, len(names), "The importance callable")
+        return check_importances(answer, len(names), "The importance callable")[len(covariates) :]
 
 
 def check_importances(answer: Any, n_columns: int, source: str) -> np.ndarray:

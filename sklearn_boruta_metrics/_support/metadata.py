@@ -94,6 +94,11 @@ class Proxy(BaseEstimator):
         return get_tags(self.model)
 
 
+def unproxied(model: Any) -> Any:
+    """Return the model that a proxy stands for, or the model itself."""
+    return unproxied(model.model) if isinstance(model, Proxy) else model
+
+
 def _requesting(model: Any) -> Any:
     """Return a copy in which every part and scorer requests the metadata that it can take."""
     if isinstance(model, Proxy):

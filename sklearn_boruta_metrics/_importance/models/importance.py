@@ -5,18 +5,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from ..._boruta.run import Importance, Run
 from ..._input.containers import take
 from ..._input.table import Table
 from ..._input.target import Kind, Target
-from ..._support.metadata import check_takes_weights, routed
+from ..._support.metadata import check_takes_weights, routed, unproxied
 from ..._support.optional import require
-from ..columns import Columns
+from ..columns import NO_COVARIATES, Columns
 from ..function import check_importances
-from .measures import HeldOut, impurity, mean_shap, permutation
-from .setup import category_format, names_classes, seeded_clone
+from .holdout import hold_out
+from .losses import Loss, Rows, brier_loss, quantile_loss, survival_loss
+from .measures import impurity, mean_shap, permutation
+from .setup import category_format, for_shap, model_digest, names_classes, seeded_clone
 
 _HELD_OUT_EVERY = 3  # rows or groups
 _MAX_HELD_OUT = 3000  # rows
@@ -25,11 +26,24 @@ _MAX_HELD_OUT = 3000  # rows
 class ModelImportance(Importance):
     """Fits a clone of the model in each run, and measures it."""
 
-    def __init__(self, model: Any, measure: str, table: Table, target: Target) -> None:
-        self.model, self.measure, self.target = model, measure, target
-        self.name = type(model).__name__
+    def __init__(
+        self,
+        model: Any,
+        measure: str,
+        table: Table,
+        target: Target,
+        covariates: np.ndarray = NO_COVARIATES,
+    ) -> None:
+        if target.kind is Kind.SURVIVAL and measure != "permutation":
+            raise ValueError(
+                f'importance="{measure}" cannot tell a column that drives survival from one that '
+                'drives the censoring. Use importance="permutation".'
+            )
         if measure == "shap":
             require("shap", "shap")
+            model = for_shap(model)
+        self.model, self.measure, self.target = model, measure, target
+        self.name = type(unproxied(model)).__name__
         if measure == "permutation" and not hasattr(model, "predict"):
             raise ValueError(
                 f"estimator={self.name} has no predict method, which permutation importance needs. "
@@ -37,66 +51,61 @@ class ModelImportance(Importance):
             )
         if target.weights is not None:
             check_takes_weights(model)
-        self.columns = Columns(table, target.groups, category_format(model))
+        self.columns = Columns(table, target.groups, category_format(model), covariates)
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
         self.y = _model_target(target, keep_labels=names_classes(model))
-        self.fingerprint = self.columns.fingerprint
+        self.fingerprint = self.columns.fingerprint, measure, model_digest(model)
         self.hints = _hints(table, self.columns)
 
     def __call__(self, run: Run) -> np.ndarray:
         """Fit and measure one model."""
         rng = np.random.default_rng(run.seed)
-        sources = np.concatenate([run.columns, run.shadows.sources])
         # Neither name nor position tells a shadow from a column, so no tie can favour either.
-        order = rng.permutation(len(sources))
+        order = rng.permutation(len(self.columns.sources(run)))
         names = [f"x{place}" for place in range(len(order))]
         X = self.columns.assemble(run, order, names)
-        categories = np.flatnonzero(self.columns.is_category[sources[order]])
 
         if self.measure == "impurity":
-            measured = impurity(self._fit(X, slice(None), categories, rng), names)
+            measured = impurity(self._fit(self._rows(X, slice(None)), rng), names)
         else:
             is_held_out = self._hold_out(rng)
-            model = self._fit(X, np.flatnonzero(~is_held_out), categories, rng)
-            rows = rng.permutation(np.flatnonzero(is_held_out))[:_MAX_HELD_OUT]
-            weights = None if self.target.weights is None else self.target.weights[rows]
-            held_out = HeldOut(take(X, rows=rows), self.y[rows], weights)
+            training = self._rows(X, np.flatnonzero(~is_held_out))
+            model = self._fit(training, rng)
+            held_out = self._rows(X, rng.permutation(np.flatnonzero(is_held_out))[:_MAX_HELD_OUT])
             if self.measure == "shap":
                 measured = mean_shap(model, held_out, names)
             else:
                 with self._explaining_failure():
-                    measured = permutation(model, held_out, self.target.kind is Kind.AMOUNTS)
-        return check_importances(measured, len(order), f"estimator={self.name}")[np.argsort(order)]
+                    measured = permutation(held_out.X, self._loss(model, held_out, X, is_held_out))
+        importances = check_importances(measured, len(order), f"estimator={self.name}")
+        return importances[np.argsort(order)][len(self.columns.covariates) :]
 
-    def _fit(self, X: Any, rows: Any, categories: np.ndarray, rng: np.random.Generator) -> Any:
-        model = seeded_clone(self.model, rng)
-        weights, groups = (
-            None if a is None else a[rows].copy() for a in (self.target.weights, self.target.groups)
-        )
-        with self._explaining_failure(), routed(model, weights, groups) as (model, parameters):
-            if len(categories) and has_fit_parameter(model, "cat_features"):  # CatBoost
-                parameters["cat_features"] = categories.tolist()
-            model.fit(take(X, rows=rows), self.y[rows].copy(), **parameters)
+    def _rows(self, X: Any, rows: Any) -> Rows:
+        """Copy what goes with the rows, since a model may write on it."""
+        per_row = self.y, self.target.weights, self.target.groups
+        y, weights, groups = (None if a is None else a[rows].copy() for a in per_row)
+        return Rows(take(X, rows=rows), y, weights, groups)
+
+    def _fit(self, training: Rows, rng: np.random.Generator) -> Any:
+        X, y, weights, groups = training
+        seeded = seeded_clone(self.model, rng)
+        with self._explaining_failure(), routed(seeded, weights, groups) as (model, metadata):
+            model.fit(X, y, **metadata)
         return model
 
+    def _loss(self, model: Any, held_out: Rows, X: Any, is_held_out: np.ndarray) -> Loss:
+        if self.target.kind is Kind.SURVIVAL:
+            training = self._rows(X, np.flatnonzero(~is_held_out)[:_MAX_HELD_OUT])
+            return survival_loss(model, held_out, training)
+        return (quantile_loss if self.target.kind is Kind.AMOUNTS else brier_loss)(model, held_out)
+
     def _hold_out(self, rng: np.random.Generator) -> np.ndarray:
-        """Hold out whole groups, or a share of each class, leaving every class to train on."""
         groups, values = self.target.groups, self.target.values
         units = np.arange(values.shape[1]) if groups is None else groups
-        order = rng.permutation(units.max() + 1)
-        if groups is None and self.target.classes:
-            order = order[np.argsort(values[0, order], kind="stable")]
-        is_held_out = np.zeros(len(order), np.bool_)
-        is_held_out[order[1::_HELD_OUT_EVERY]] = True
-        for codes in values if self.target.classes else ():
-            for unseen in np.setdiff1d(codes, codes[~is_held_out[units]]):
-                is_held_out[units[np.argmax(codes == unseen)]] = False
-        if not is_held_out.any():
-            raise ValueError(
-                "No rows can be held out without hiding a class from the estimator. Merge the "
-                "rarest classes of y."
-            )
-        return is_held_out[units]
+        classes = (
+            values[:1] if self.target.kind is Kind.SURVIVAL else values[: len(self.target.classes)]
+        )
+        return hold_out(units, list(classes), _HELD_OUT_EVERY, rng)
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
@@ -113,12 +122,12 @@ class ModelImportance(Importance):
 
 def _hints(table: Table, columns: Columns) -> str:
     """Name the columns that most often make a model fail."""
-    hints = ""
+    hints, fitted = "", np.union1d(np.flatnonzero(columns.usable), columns.covariates)
     for flags, what, remedy in [
         (columns.has_gaps, "NaN or infinity", "an imputer"),
         (columns.is_category, "categories", "an encoder"),
     ]:
-        if names := [table.name(i) for i in np.flatnonzero(flags & columns.usable)[:5].tolist()]:
+        if names := [table.name(i) for i in fitted[flags[fitted]][:5].tolist()]:
             hints += (
                 f"\nIf the cause is {what} (as in {', '.join(names)}), use a Pipeline that starts "
                 f"with {remedy}, or the built-in forest (estimator=None)."
@@ -128,8 +137,15 @@ def _hints(table: Table, columns: Columns) -> str:
 
 def _model_target(target: Target, keep_labels: bool) -> np.ndarray:
     """Return y as an array. Classes count from 0 in sorted order, which every library takes."""
+    if target.kind is Kind.SURVIVAL:
+        survival = np.empty(target.values.shape[1], [("event", np.bool_), ("time", np.float64)])
+        survival["event"], survival["time"] = target.values
+        return survival
     outputs = list(target.values)
     for output, labels in enumerate(map(np.array, target.classes)):
-        spellings = labels if keep_labels else np.argsort(np.argsort(labels))
-        outputs[output] = spellings[outputs[output]]
+        if not keep_labels:
+            labels = np.argsort(np.argsort(labels))
+        elif labels.dtype.kind == "f" and not (labels % 1).any():
+            labels = labels.astype(np.int64)  # to CatBoost, the class 1.0 is not the class 1
+        outputs[output] = labels[outputs[output]]
     return outputs[0] if len(outputs) == 1 else np.column_stack(outputs)
