@@ -8,14 +8,18 @@ from sklearn_boruta_metrics._boruta.decision import CONFIRMED, REJECTED, TENTATI
 from sklearn_boruta_metrics._boruta.loop import Boruta
 
 
+def luck(shadows):
+    return (shadows.seeds * (shadows.sources + 1).astype(np.uint64)) / 2.0**70
+
+
 def run_script(importances, level=0.001, hold_bar=True, max_runs=100, early_stopping=False):
-    """Give run r the importances in row r, and each shadow a score near 1 that its seed decides."""
+    """Give run r the importances in row r, and each shadow a score near 1 that its recipe sets."""
     boruta, runs = Boruta(np.ones(importances.shape[1], bool), level, hold_bar, 0), []
 
     def evaluate(batch, *_):
         for run in batch:
             runs.append(run)
-            yield np.r_[importances[len(runs) - 1, run.columns], 1 + run.shadows.seeds / 2.0**70]
+            yield np.r_[importances[len(runs) - 1, run.columns], 1 + luck(run.shadows)]
 
     return boruta, runs, boruta.advance(evaluate, max_runs, early_stopping, lambda hits: None)
 
@@ -47,9 +51,9 @@ def test_early_winners_return_in_rotation_only_when_the_bar_is_held(hold_bar):
     _, runs, _ = run_script(script, hold_bar=hold_bar)
     assert runs[10].columns.tolist() == [0]
     for number in range(10, 100):
-        winner = runs[number % 10].shadows.seeds.max()
-        assert (winner in runs[number].shadows.seeds) == hold_bar
-        assert len(runs[number].shadows.seeds) >= 5
+        winner = luck(runs[number % 10].shadows).max()
+        assert (winner in luck(runs[number].shadows)) == hold_bar
+        assert len(set(luck(runs[number].shadows))) >= 5
 
 
 @pytest.mark.parametrize(("hit_rate", "reason"), [(0.4, "early_stopping"), (0.8, "all_decided")])

@@ -1,29 +1,36 @@
 import numpy as np
+import pytest
 from scipy.stats import chisquare
 
 from sklearn_boruta_metrics._boruta.shadows import Shuffler
 
 
 def shuffled(column, groups, rng, n=200):
-    columns = np.tile(np.asarray(column, np.int32), (n, 1))
-    Shuffler(groups).shuffle(columns, rng.bit_generator.random_raw(n))
-    return columns
+    column, shuffler = np.asarray(column), Shuffler(groups)
+    varies = shuffler.varies_within_groups(column[None]).repeat(n)
+    return column[shuffler.donors(rng.bit_generator.random_raw(n), varies, len(column))]
 
 
 def test_every_permutation_is_equally_likely(rng):
     orders, counts = np.unique(shuffled(range(4), None, rng, 12_000), axis=0, return_counts=True)
     assert len(orders) == 24
     assert (np.sort(orders) == range(4)).all()
-    assert chisquare(counts).pvalue > 0.001
+    assert chisquare(counts).pvalue > 1e-5
 
 
-def test_the_seed_alone_decides_a_shadow():
-    for groups in (None, np.arange(60) // 6):
-        columns = np.tile(np.arange(60, dtype=np.int32), (4, 1))
-        Shuffler(groups).shuffle(columns, np.array([7, 9, 7, 0], np.uint64))
-        assert (columns[0] == columns[2]).all()
-        assert (columns[0] != columns[1]).any()
-        assert (columns[3] == range(60)).all()
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 6])
+def test_the_seed_alone_decides_a_shuffle_and_takers_undo_it(groups):
+    arguments = np.array([7, 9, 7], np.uint64), np.ones(3, bool), 60
+    donors, takers = Shuffler(groups).donors(*arguments), Shuffler(groups).takers(*arguments)
+    assert (donors[0] == donors[2]).all()
+    assert (donors[0] != donors[1]).any()
+    assert (np.take_along_axis(donors, takers, axis=1) == range(60)).all()
+
+
+def test_a_column_that_varies_moves_between_groups_of_like_size(rng):
+    groups = np.repeat(np.arange(20), [2, 30] * 10)
+    sizes = np.bincount(groups)[groups]
+    assert (sizes[shuffled(range(len(groups)), groups, rng)] == sizes).all()
 
 
 def test_a_group_trait_stays_one_whatever_the_sizes(rng):

@@ -11,6 +11,7 @@ REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 DECISION_NAMES = {CONFIRMED: "Confirmed", TENTATIVE: "Tentative", REJECTED: "Rejected"}
 
 _REAL_CHANCE = 0.02  # of being confirmed; below it, early stopping gives a column up
+_HORIZON = 100  # runs that early stopping looks ahead
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class HitTest:
     def decide(self, hits: np.ndarray, n_runs: int) -> np.ndarray:
         """Return the verdict on columns with so many hits in `n_runs` runs."""
         margin = self._margin(n_runs)
-        return np.where(n_runs - hits < margin, CONFIRMED, np.where(hits < margin, REJECTED, 0))
+        return CONFIRMED * (hits > n_runs - margin) + REJECTED * (hits < margin)
 
     def is_hopeless(self, hits: int, n_runs: int, max_runs: int) -> bool:
-        """Tell whether a column has no real chance by `max_runs`, on a flat prior on its rate."""
-        misses = n_runs - hits
-        affordable = self._margin(max_runs) - 1 - misses
-        return betabinom.cdf(affordable, max_runs - n_runs, misses + 1, hits + 1) < _REAL_CHANCE
+        """Tell whether a column has no real chance in the coming runs, on a flat prior."""
+        misses, n_more = n_runs - hits, min(max_runs - n_runs, _HORIZON)
+        affordable = self._margin(n_runs + n_more) - 1 - misses
+        return betabinom.cdf(affordable, n_more, misses + 1, hits + 1) < _REAL_CHANCE
 
     def _margin(self, n_runs: int) -> int:
         """Fewer hits than this reject a column after `n_runs` runs; fewer misses confirm it."""

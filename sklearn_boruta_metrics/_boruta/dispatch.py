@@ -1,6 +1,8 @@
 """Hand runs to joblib's workers."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 import joblib
@@ -10,42 +12,52 @@ from sklearn.utils import parallel as sklearn_parallel
 from .run import Importance, Run
 
 _BRIEF = 0.02  # seconds: joblib checks on its workers every 10 ms
+_TASK_SECONDS = 0.1  # runs are bundled up to this, which keeps progress and Ctrl-C prompt
 
 
 class Dispatcher:
-    """Evaluates batches of runs on the active joblib backend, a run to a task."""
+    """Evaluates batches of runs on the active joblib backend."""
 
     def __init__(self, importance: Importance, n_jobs: int) -> None:
         self._importance, self._n_jobs = importance, n_jobs
         self._prefer = "threads" if importance.releases_gil else None
         backend, _ = joblib.parallel.get_active_backend(prefer=self._prefer)
         self._uses_threads = getattr(backend, "uses_threads", False)
+        self._return_as = "generator" if backend.supports_return_generator else "list"
         self._payload: Any = importance
         if n_jobs > 1 and hasattr(backend, "client"):
             # Left to itself, joblib would send the table to one Dask worker anew for each batch,
             # and lose the fit with that worker.
             self._payload = backend.client.scatter(importance, broadcast=True, hash=False)
 
-    def __call__(self, runs: Iterable[Run], n_runs: int, n_columns: int) -> Iterable[np.ndarray]:
-        """Yield the runs' importances in order."""
-        seconds = self._importance.seconds(n_columns)
-        if self._n_jobs == 1 or (self._uses_threads and n_runs * seconds < _BRIEF):
-            return map(self._importance, runs)
-        # scikit-learn's wrappers pass on its configuration, which the built-in forest never reads,
+    def __call__(self, runs: list[Run], is_wanted: Callable[[], bool]) -> Iterable[np.ndarray]:
+        """Yield the runs' importances in order. No task starts once they are not wanted."""
+        seconds = self._importance.seconds(runs[0])
+        is_brief = self._uses_threads and len(runs) * seconds < _BRIEF
+        n_jobs = 1 if is_brief else self._n_jobs
+        most_per_task = max(self._importance.runs_per_task, int(_TASK_SECONDS / seconds))
+        n_rounds = math.ceil(len(runs) / (n_jobs * most_per_task))
+        per_task = math.ceil(len(runs) / (n_jobs * n_rounds))
+        starts = range(0, len(runs), per_task)
+        tasks = (runs[start : start + per_task] for start in starts if is_wanted())
+        if n_jobs == 1:
+            return chain.from_iterable(map(self._importance.answer, tasks))
+
+        # scikit-learn's wrappers pass on its configuration, which the built-in engine never reads,
         # and reset the warning filters, which threads share.
         library = joblib if self._importance.releases_gil else sklearn_parallel
         pool = library.Parallel(
-            self._n_jobs,
+            n_jobs,
             prefer=self._prefer,
-            return_as="generator",
+            return_as=self._return_as,
             batch_size=1,
-            # A queue keeps workers busy, but is wasted if the loop stops.
-            pre_dispatch=self._n_jobs * (2 if seconds < _BRIEF else 1),
+            pre_dispatch=n_jobs,  # a longer queue is wasted if the loop stops
         )
-        return pool(library.delayed(_evaluate)(self._payload, run) for run in runs)
+        answers = pool(library.delayed(_evaluate)(self._payload, task) for task in tasks)
+        return chain.from_iterable(answers)
 
 
-def _evaluate(payload: Any, run: Run) -> np.ndarray:
+def _evaluate(payload: Any, runs: list[Run]) -> list[np.ndarray]:
     # If a cluster shrinks to one core, joblib calls this on the client, with the future unresolved.
     importance = payload if callable(payload) else payload.result()
-    return importance(run)
+    return importance.answer(runs)

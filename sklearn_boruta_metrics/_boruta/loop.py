@@ -1,19 +1,22 @@
 """The Boruta loop: plan runs, count hits, and stop."""
 
 from collections.abc import Callable, Iterable
-from itertools import takewhile
 
 import numpy as np
 
 from .decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, HitTest
 from .history import STATISTICS, History
 from .run import Run, Shadows
+from .significance import p_values
 
 _MIN_SHADOWS = 5
 _BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
+_OWED_SHARE = (
+    0.15  # runs turn quick unless a column has hits in this share that its exact score lacks
+)
 
-# Answers runs in order, and may work ahead. It is told their number and the number of columns.
-Evaluate = Callable[[Iterable[Run], int, int], Iterable[np.ndarray]]
+# Answers runs in order, and may work ahead for as long as the callable says that they are wanted.
+Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
 
 
 class Boruta:
@@ -29,21 +32,39 @@ class Boruta:
     level : float
         The level of each binomial test, after any correction.
     hold_bar : bool
-        Whether the best shadow of each run of the first batch comes back in later runs.
+        Whether the bar stays at the best shadow of all the columns. With `exact` scores, rejected
+        columns keep their shadows. Otherwise each early run's best shadow comes back in later runs.
     seed : int
         Decides every run, together with the run's number.
+    exact : ndarray or None
+        See `Importance.exact`.
+    min_runs : int
+        The fewest early runs: those with every column in play, whose shadows give the p-values.
     """
 
-    def __init__(self, usable: np.ndarray, level: float, hold_bar: bool, seed: int) -> None:
-        self.test, self.hold_bar, self.seed = HitTest(level), hold_bar, seed
+    def __init__(
+        self,
+        usable: np.ndarray,
+        level: float,
+        hold_bar: bool,
+        seed: int,
+        exact: np.ndarray | None = None,
+        min_runs: int = 0,
+    ) -> None:
+        self.usable, self.hold_bar, self.seed, self.exact = usable, hold_bar, seed, exact
+        self.test = HitTest(level)
         self.runs_to_decide = self.test.runs_to_decide
+        self.n_early_runs = max(self.runs_to_decide, min_runs)
         self.decision = np.where(usable, TENTATIVE, REJECTED).astype(np.int8)
         self.decided_in = np.zeros(len(usable), np.int64)
         self.hits = np.zeros(len(usable), np.int64)
         self.history = History(len(usable))
+        self._owed_hits = np.zeros(len(usable), np.int64)
         self._winners: list[Shadows] = []
-        self._in_play = np.flatnonzero(usable)
-        self._batch_end = self.runs_to_decide
+        self._early_shadows: list[np.ndarray] = []
+        self._early_medians = self.median_importance()
+        self._in_play, self._is_quick = np.flatnonzero(usable), False
+        self._batch_end = self.n_early_runs
 
     @property
     def n_runs(self) -> int:
@@ -60,23 +81,27 @@ class Boruta:
         """Run until there is a reason to stop, and return it. `on_run` gets each run's hits."""
         reason = self._stop_reason(max_runs, early_stopping)
 
-        def is_wanted(_: Run) -> bool:
+        def is_wanted() -> bool:
             return reason is None
 
         while reason is None:
             runs = self._plan_batch(max_runs)
-            answers = evaluate(takewhile(is_wanted, runs), len(runs), len(self._in_play))
+            answers = evaluate(runs, is_wanted)
             # Answers that are under way at the stop are drained: cancelling would kill workers.
             for importances, run in zip(answers, runs, strict=False):
                 if reason is None:
                     on_run(self._record(run, importances))
                     reason = self._stop_reason(max_runs, early_stopping)
+            if self.exact is None and self.n_runs <= self.n_early_runs:
+                self.history.summarise()
+                self._early_medians = self.median_importance()
         self.history.summarise()
         return reason
 
     def decision_names(self) -> np.ndarray:
         """Return each column's decision as a word."""
-        return np.array([DECISION_NAMES[decision] for decision in self.decision.tolist()])
+        names = np.array([DECISION_NAMES[code] for code in (REJECTED, TENTATIVE, CONFIRMED)])
+        return names[self.decision - REJECTED]
 
     def hit_share(self) -> np.ndarray:
         """Return the share of its own runs in which each column was a hit."""
@@ -100,50 +125,70 @@ class Boruta:
         bar = np.median(self.history.of_shadows()[:, 0]) if self.n_runs else 0.0
         return (self.decision == TENTATIVE) & (self.median_importance() > max(bar, 0.0))
 
+    def p_values(self) -> np.ndarray:
+        """Place each column's median importance among the shadows of the early runs.
+
+        A model's importances rise as rivals leave, so only its early runs compare. Exact scores
+        tie all runs to one scale.
+        """
+        medians = self._early_medians if self.exact is None else self.median_importance()
+        return p_values(medians, np.ravel(self._early_shadows))
+
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:
             self._in_play = np.flatnonzero(self.decision != REJECTED)
-            self._batch_end += int(np.clip(self.n_runs - self.runs_to_decide, *_BATCH_RUNS))
-        fresh = np.resize(self._in_play, max(len(self._in_play), _MIN_SHADOWS))
-        return [
-            self._plan_run(number, fresh)
-            for number in range(self.n_runs, min(self._batch_end, max_runs))
-        ]
+            self._batch_end += int(np.clip(self.n_runs - self.n_early_runs, *_BATCH_RUNS))
+            most_owed = self._owed_hits[self._in_play].max()
+            self._is_quick = self.exact is not None and most_owed < _OWED_SHARE * self.n_runs
+        keeps_all = self.hold_bar and self.exact is not None
+        copied = np.flatnonzero(self.usable) if keeps_all else self._in_play
+        # A column that has to supply several shadows is shuffled differently for each.
+        shuffle, place = np.divmod(np.arange(max(len(copied), _MIN_SHADOWS)), len(copied))
+        sources = copied[place]
 
-    def _plan_run(self, number: int, sources: np.ndarray) -> Run:
-        seeds = np.random.PCG64([self.seed, number]).random_raw(len(sources) + 1) | np.uint64(1)
-        shadows = Shadows(sources, seeds[1:])
-        if self.hold_bar and number >= self.runs_to_decide:
-            held = self._winners[number % self.runs_to_decide]
-            shadows = Shadows(*map(np.concatenate, zip(shadows, held, strict=True)))
-        return Run(self._in_play, shadows, int(seeds[0]))
+        numbers = range(self.n_runs, min(self._batch_end, max_runs))
+        generator = np.random.PCG64(self.seed).advance(self.n_runs * (_MIN_SHADOWS + 1))
+        all_seeds = generator.random_raw((len(numbers), _MIN_SHADOWS + 1))
+        runs = []
+        for number, seeds in zip(numbers, all_seeds, strict=True):
+            shadows = Shadows(sources, seeds[shuffle])
+            if self.hold_bar and not keeps_all and number >= self.n_early_runs:
+                held = self._winners[number % self.n_early_runs]
+                shadows = Shadows(*map(np.concatenate, zip(shadows, held, strict=True)))
+            runs.append(Run(self._in_play, shadows, int(seeds[-1]), self._is_quick))
+        return runs
 
     def _record(self, run: Run, importances: np.ndarray) -> np.ndarray:
         of_columns, of_shadows = importances[: len(run.columns)], importances[len(run.columns) :]
-        if self.n_runs < self.runs_to_decide:
-            best = [np.argmax(of_shadows)]
-            self._winners.append(Shadows(run.shadows.sources[best], run.shadows.seeds[best]))
+        best = of_shadows.argmax()
+        if self.n_runs < self.n_early_runs:
+            self._winners.append(Shadows(run.shadows.sources[[best]], run.shadows.seeds[[best]]))
+            self._early_shadows.append(of_shadows.copy())
 
         # A column rejected earlier in the batch was still fitted, but no longer counts.
         counts = self.decision[run.columns] != REJECTED
         columns, of_columns = run.columns[counts], of_columns[counts]
         self.history.add(columns, of_columns, of_shadows)
-        hit = columns[of_columns > max(of_shadows.max(), 0.0)]
+        bar = max(of_shadows[best], 0.0)
+        hit = columns[of_columns > bar]
         self.hits[hit] += 1
+        if self.exact is not None and not run.is_quick:
+            self._owed_hits[hit] += self.exact[hit] <= bar
 
         undecided = columns[self.decision[columns] == TENTATIVE]
-        self.decision[undecided] = self.test.decide(self.hits[undecided], self.n_runs)
-        self.decided_in[undecided[self.decision[undecided] != TENTATIVE]] = self.n_runs
+        verdict = self.test.decide(self.hits[undecided], self.n_runs)
+        self.decision[undecided] = verdict
+        self.decided_in[undecided[verdict != TENTATIVE]] = self.n_runs
         return hit
 
     def _stop_reason(self, max_runs: int, early_stopping: bool) -> str | None:
-        undecided = self.decision == TENTATIVE
-        if not undecided.any():
+        hits_of_undecided = self.hits[self.decision == TENTATIVE]
+        if self.n_runs < min(self.n_early_runs, max_runs) and len(self._in_play):
+            return None
+        if not len(hits_of_undecided):
             return "all_decided"
         if self.n_runs >= max_runs:
             return "max_runs"
-        if early_stopping and self.n_runs >= self.runs_to_decide:
-            most_hits = self.hits[undecided].max()
-            if self.test.is_hopeless(most_hits, self.n_runs, max_runs):
-                return "early_stopping"
+        if early_stopping and self.test.is_hopeless(hits_of_undecided.max(), self.n_runs, max_runs):
+            return "early_stopping"
         return None

@@ -8,7 +8,10 @@ import numpy as np
 
 
 class Shadows(NamedTuple):
-    """Recipes for shadows: the column to copy, and the seed (never 0) that shuffles the copy."""
+    """Recipes for shadows: the column to copy, and the seed that shuffles the copy.
+
+    Shadows with one seed are shuffled alike, so they keep what their columns have in common.
+    """
 
     sources: np.ndarray
     seeds: np.ndarray
@@ -20,20 +23,29 @@ class Run(NamedTuple):
     columns: np.ndarray
     shadows: Shadows
     seed: int
+    is_quick: bool = False  # the exact scores will do
 
 
 class Importance(ABC):
     """A source of importances. It holds the data, pickles, and is not changed by a call."""
 
-    usable: np.ndarray  # the mask of the columns that vary
+    usable: np.ndarray  # the mask of the columns to test
     fingerprint: object  # of X, as this source reads it
+    # Scores that no run changes, though it may give a column more. A source that has them can
+    # afford a shadow of every column in every run.
+    exact: np.ndarray | None = None
     takes_gaps = True  # is known to take NaN and infinity
     releases_gil = False
+    runs_per_task = 1  # fewer than this waste work
 
     @abstractmethod
     def __call__(self, run: Run) -> np.ndarray:
         """Return the importance of each of the run's columns, then of each of its shadows."""
 
-    def seconds(self, n_columns: int) -> float:
+    def answer(self, runs: list[Run]) -> list[np.ndarray]:
+        """Answer some runs of one batch, each just as if it came alone."""
+        return [self(run) for run in runs]
+
+    def seconds(self, run: Run) -> float:
         """Guess how long a run takes. The guess picks where it runs, never what it returns."""
         return math.inf

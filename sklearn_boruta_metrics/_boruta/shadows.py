@@ -1,4 +1,4 @@
-"""Make shadows: shuffle a column in a way that its seed alone decides."""
+"""Make shadows: shuffle the rows in a way that a seed alone decides."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _SIZE_JITTER = 0.7  # groups trade values when their sizes are within about this
 
 
 class Shuffler:
-    """Shuffles columns row by row or, given group numbers from 0, group by group.
+    """Shuffles row by row or, given group numbers from 0, group by group.
 
     With groups, each group takes the values of another, rotated by a random step, and repeated or
     cut to fit. A value shared by a group stays shared, and neighbouring rows stay neighbours.
@@ -25,22 +25,22 @@ class Shuffler:
             self._first_member = self._members[self._bounds[groups]]
             self._size_keys = np.log(sizes) / _SIZE_JITTER
 
-    def shuffle(self, columns: np.ndarray, seeds: np.ndarray) -> None:
-        """Shuffle in place each row of a C-ordered integer array whose seed is not 0."""
-        if self.groups is None:
-            _shuffle_rows(columns, read_only(seeds))
-        else:
-            chosen = np.flatnonzero(seeds)
-            varies = self.varies_within_groups(columns[chosen])
-            columns[chosen] = self._trade_groups(columns[chosen], seeds[chosen], varies)
-
     def donors(self, seeds: np.ndarray, varies: np.ndarray, n_rows: int) -> np.ndarray:
         """Return, for each seed, the row that each row takes its value from."""
-        rows = np.tile(np.arange(n_rows, dtype=np.int32), (len(seeds), 1))
         if self.groups is not None:
-            return self._trade_groups(rows, seeds, varies)
-        self.shuffle(rows, seeds)
-        return rows
+            return self._trade_groups(seeds, varies, backwards=False)
+        donors = np.empty((len(seeds), n_rows), np.int32)
+        for inverse, takers in zip(donors, self.takers(seeds, varies, n_rows), strict=True):
+            inverse[takers] = np.arange(n_rows, dtype=np.int32)
+        return donors
+
+    def takers(self, seeds: np.ndarray, varies: np.ndarray, n_rows: int) -> np.ndarray:
+        """Return the reverse of `donors`, which makes the same shadows by moving y instead of X."""
+        if self.groups is not None:
+            return self._trade_groups(seeds, varies, backwards=True)
+        takers = np.empty((len(seeds), n_rows), np.int32)
+        _permute(read_only(np.ascontiguousarray(seeds)), takers)
+        return takers
 
     def varies_within_groups(self, columns: np.ndarray) -> np.ndarray:
         """Tell, for each row of `columns`, whether any group holds two different values."""
@@ -48,17 +48,16 @@ class Shuffler:
             return np.zeros(len(columns), np.bool_)
         return differ(columns, columns.take(self._first_member, axis=1))
 
-    def _trade_groups(
-        self, columns: np.ndarray, seeds: np.ndarray, varies: np.ndarray
-    ) -> np.ndarray:
-        uniform = np.empty((len(seeds), 3, len(self._size_keys)))
-        _fill_uniform(uniform.reshape(len(seeds), 3 * len(self._size_keys)), read_only(seeds))
+    def _trade_groups(self, seeds: np.ndarray, varies: np.ndarray, backwards: bool) -> np.ndarray:
+        n_groups = len(self._size_keys)
+        uniform = np.array([np.random.default_rng(seed).random((3, n_groups)) for seed in seeds])
         queues = np.argsort(uniform[:, :2] + varies[:, None, None] * self._size_keys)
-        traded = np.empty_like(columns)
-        _copy_groups(
-            columns, queues, uniform, read_only(self._members), read_only(self._bounds), traded
-        )
-        return traded
+        takers, givers = queues[:, 0], queues[:, 1]
+        steps = (uniform[:, 2] * np.diff(self._bounds)[givers]).astype(np.int64)
+        trades = np.stack([givers, takers, -steps] if backwards else [takers, givers, steps], -1)
+        rows = np.empty((len(seeds), len(self._members)), np.int32)
+        _copy_groups(trades, read_only(self._members), read_only(self._bounds), rows)
+        return rows
 
 
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -67,39 +66,24 @@ def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _shuffle_rows(columns: np.ndarray, seeds: np.ndarray) -> None:
-    for column in range(len(columns)):
-        state = seeds[column]
-        if state:
-            for row in range(1, columns.shape[1]):
-                state, pick = draw(state, row + 1)
-                i, j = np.uint64(row), np.uint64(pick)
-                columns[column, i], columns[column, j] = columns[column, j], columns[column, i]
-
-
-@kernel
-def _fill_uniform(values: np.ndarray, seeds: np.ndarray) -> None:
-    for row in range(len(values)):
-        state = seeds[row]
-        for i in range(values.shape[1]):
-            state, pick = draw(state, 2**32)
-            values[row, i] = pick / 2**32
+def _permute(seeds: np.ndarray, orders: np.ndarray) -> None:
+    for order in range(len(orders)):
+        state = seeds[order]
+        for row in range(orders.shape[1]):
+            state, pick = draw(state, row + 1)
+            orders[order, np.uint64(row)] = orders[order, np.uint64(pick)]
+            orders[order, np.uint64(pick)] = row
 
 
 @kernel
 def _copy_groups(
-    columns: np.ndarray,
-    queues: np.ndarray,
-    uniform: np.ndarray,
-    members: np.ndarray,
-    bounds: np.ndarray,
-    traded: np.ndarray,
+    trades: np.ndarray, members: np.ndarray, bounds: np.ndarray, rows: np.ndarray
 ) -> None:
-    for column in range(len(columns)):
-        for place in range(queues.shape[2]):
-            taker, giver = queues[column, 0, place], queues[column, 1, place]
+    for shuffle in range(len(trades)):
+        for trade in range(trades.shape[1]):
+            taker, giver = trades[shuffle, trade, 0], trades[shuffle, trade, 1]
             start, stop = bounds[giver], bounds[giver + 1]
-            source = start + int(uniform[column, 2, giver] * (stop - start))
+            source = start + trades[shuffle, trade, 2] % (stop - start)
             for i in range(bounds[taker], bounds[taker + 1]):
-                traded[column, members[i]] = columns[column, members[source]]
+                rows[shuffle, members[i]] = members[source]
                 source = source + 1 if source + 1 < stop else start

@@ -63,11 +63,9 @@ class BinnedTable:
         self, source: np.ndarray, places: np.ndarray, seeds: np.ndarray, rows: np.ndarray
     ) -> np.ndarray:
         taken = np.empty((len(places), len(rows)), source.dtype)
-        step = math.ceil(_CELLS_PER_BLOCK / source.shape[1])
-        for start in range(0, len(places), step):
-            part = slice(start, start + step)
-            # Whole columns are shuffled, so a held shadow is the same whichever rows a run takes.
-            columns = source[places[part]]
-            self._shuffler.shuffle(columns, seeds[part])
-            columns.take(rows, axis=1, out=taken[part], mode="clip")
+        varies = self._shuffler.varies_within_groups(source[places])
+        for seed, flag in set(zip(seeds, varies, strict=True)):
+            chosen = (seeds == seed) & (varies == flag)
+            donors = self._shuffler.donors(np.array([seed]), np.array([flag]), source.shape[1])[0]
+            taken[chosen] = source[places[chosen]].take(donors[rows] if seed else rows, axis=1)
         return taken

@@ -17,9 +17,9 @@ class EngineImportance(Importance):
         self.usable = engine.table.bins.max(axis=1) > 0
         self.fingerprint = fingerprint(engine.table.bins, engine.table.codes)
 
-    def seconds(self, n_columns: int) -> float:
+    def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
-        return self.engine.seconds(n_columns)
+        return self.engine.seconds(len(run.columns))
 
     def __call__(self, run: Run) -> np.ndarray:
         """Score one run."""
