@@ -1,8 +1,24 @@
 """All-relevant feature selection and regression metrics for scikit-learn."""
 
-from ._evaluation.cross_validation import CrossValidatedReport, cross_validated_report
-from ._evaluation.report import ModelComparison, RegressionReport, regression_report
-from ._metrics.formulas import adjusted_r2, mae, mape, mse, msle, r2, rmse, rmsle, smape, wape
+from ._evaluation.cross_validation import cross_validated_report
+from ._evaluation.differences import Differences
+from ._evaluation.fold_results import CrossValidatedReport
+from ._evaluation.report import regression_report
+from ._evaluation.results import ModelComparison, RegressionReport
+from ._metrics.formulas import (
+    adjusted_r2,
+    bias,
+    mae,
+    mape,
+    mase,
+    mse,
+    msle,
+    r2,
+    rmse,
+    rmsle,
+    smape,
+    wape,
+)
 from ._metrics.scorers import get_scorer, get_scorers
 from ._reporting.stability import selection_stability
 from ._selector import BorutaSelector
@@ -12,14 +28,17 @@ __version__ = "0.1.0"
 __all__ = [
     "BorutaSelector",
     "CrossValidatedReport",
+    "Differences",
     "ModelComparison",
     "RegressionReport",
     "adjusted_r2",
+    "bias",
     "cross_validated_report",
     "get_scorer",
     "get_scorers",
     "mae",
     "mape",
+    "mase",
     "mse",
     "msle",
     "r2",

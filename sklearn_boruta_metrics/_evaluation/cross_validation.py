@@ -2,56 +2,26 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import GroupKFold, check_cv, cross_validate
-from sklearn.utils import indexable
+from sklearn.utils import get_tags, indexable
 
 from .._input.containers import take
 from .._input.weights import check_weights
+from .._metrics.arguments import as_matrix, check_count, check_rows
 from .._reporting.stability import has_selector, selection_stability
 from .._support.metadata import check_takes_weights, routed
 from .._support.optional import require
-from .._support.text import printable
-from .report import RegressionReport, footnotes, regression_report
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class CrossValidatedReport:
-    """The scores of one or several models on the same folds. Errors are positive.
-
-    Attributes
-    ----------
-    scores : pandas.DataFrame
-        A row per model and metric: the ``mean`` and sample ``std`` over folds, and the ``pooled``
-        score of all out-of-fold predictions together.
-    columns_kept : dict
-        For each model with a selector, its `selection_stability` table.
-    reasons : dict
-        For each model, why any of its scores is missing, by metric.
-    """
-
-    scores: "pd.DataFrame"
-    columns_kept: dict[str, "pd.DataFrame"]
-    reasons: dict[str, dict[str, str]]
-
-    def __repr__(self) -> str:
-        table = self.scores.rename(index=printable).to_string(
-            na_rep="-", float_format="{:.5g}".format
-        )
-        kept = [
-            f"{printable(name)} kept {columns['frequency'].sum():.1f} of {len(columns)} columns "
-            f"on average, {(columns['frequency'] == 1).sum()} of them in every fold."
-            for name, columns in self.columns_kept.items()
-        ]
-        return "\n".join([table, *kept, *footnotes(self.reasons)])
+from .bootstrap import group_codes
+from .criteria import MetricChoices, choose
+from .fold_results import CrossValidatedReport
+from .judge import Judge, Split
+from .report import naming
 
 
 def cross_validated_report(
@@ -62,22 +32,42 @@ def cross_validated_report(
     cv: Any = 5,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    metrics: MetricChoices = None,
+    season: int = 1,
+    nan_policy: str = "raise",
     n_jobs: int | None = None,
 ) -> CrossValidatedReport:
-    """Cross-validate regression models on the same folds, with every metric.
+    """Cross-validate regression models on the same folds, beside a baseline: the training mean.
 
     Parameters
     ----------
-    models : estimator, or a dict of them by name
-    X, y : the table and the target
+    models : regressor, or a dict of them by name
+        They are cloned, and stay as they are.
+    X : array-like, data frame or sparse matrix
+        The table, as the models take it.
+    y : array-like of shape (rows,) or (rows, outputs)
+        The target.
     cv : int, splitter or iterable of splits, default=5
-        As in scikit-learn, but a number of folds means `GroupKFold` when there are `groups`.
+        As in scikit-learn, but a number of folds, or None, means `GroupKFold` when there are
+        `groups`.
     sample_weight : array-like of shape (rows,), default=None
         Weighs the scores, and reaches every step whose ``fit`` takes it.
     groups : array-like of shape (rows,), default=None
         Reaches the splitter, and every step whose ``fit`` takes it.
+    metrics : list or dict, default=None
+        Our metrics' names, and any functions of ``(y_true, y_pred)``; a dict gives them labels.
+        By default, all of ours but "adjusted_r2". "mase" gets each fold's training target, in
+        the order of the rows, as does any function that needs a `y_train`.
+    season : int, default=1
+        The period of the naive forecast in "mase".
+    nan_policy : "raise" or "omit", default="raise"
+        "omit" scores round the gaps in `y`, output by output. The models still see them.
     n_jobs : int, default=None
         How many folds to fit at once.
+
+    Returns
+    -------
+    report : CrossValidatedReport
 
     Examples
     --------
@@ -88,27 +78,19 @@ def cross_validated_report(
     >>> report.scores.loc["ols", "rmse"].round().to_dict()
     {'mean': 55.0, 'std': 2.0, 'pooled': 55.0}
     """
-    pandas = require("pandas", "report")
-    if not isinstance(models, Mapping):
-        models = {type(models).__name__: models}
-    if not models:
-        raise ValueError("models is an empty dict. Pass at least one named model.")
+    require("pandas", "report")
+    models = _check_models(models, is_weighted=sample_weight is not None)
+    check_count("season", season, least=1)
+    criteria = choose(metrics, {"y_train", "season"}, is_weighted=sample_weight is not None)
     X, y, groups = indexable(X, y, groups)
-    truth = np.asarray(y)
-    regression_report(truth, truth)  # refuses a bad target before any model is fitted
+    truth = as_matrix(y, "y")
+    check_rows(truth, truth, None, nan_policy).require_finite()  # before any model is fitted
     weights = None if sample_weight is None else check_weights(sample_weight, len(truth))
-    splitter = GroupKFold(cv) if groups is not None and isinstance(cv, int) else check_cv(cv)
-    splits = list(splitter.split(X, y, groups))
+    splits = _split(cv, X, y, groups)
+    judge = Judge(criteria, truth, weights, splits, season, nan_policy)
 
-    def score(rows: np.ndarray, predictions: np.ndarray) -> RegressionReport:
-        return regression_report(
-            truth[rows], predictions, sample_weight=None if weights is None else weights[rows]
-        )
-
-    scores, columns_kept, reasons = {}, {}, {}
+    scores, columns_kept = {}, {}
     for name, model in models.items():
-        if weights is not None:
-            check_takes_weights(model)
         with routed(model, weights, groups) as (requesting, metadata):
             fitted = cross_validate(
                 requesting,
@@ -121,24 +103,10 @@ def cross_validated_report(
                 return_estimator=True,
                 error_score="raise",
             )["estimator"]
-        tests = [
-            (rows, np.asarray(fold.predict(take(X, rows=rows))))
-            for fold, (_, rows) in zip(fitted, splits, strict=True)
-            if weights is None or weights[rows].any()
-        ]
-        folds = [score(*test) for test in tests]
-        pooled = score(*map(np.concatenate, zip(*tests, strict=True)))
-        by_fold = pandas.DataFrame(map(dict, folds))
-        scores[name] = pandas.DataFrame(
-            {
-                "mean": by_fold.mean(skipna=False),
-                "std": by_fold.std(skipna=False),
-                "pooled": dict(pooled),
-            }
-        )
-        per_fold = {metric: reason for fold in folds for metric, reason in fold.reasons.items()}
-        reasons[name] = per_fold | pooled.reasons
-        if only_pooled := sorted(per_fold.keys() - pooled.reasons.keys()):
+        predictions = [_predict(fitted[fold], X, *splits[fold]) for fold in judge.splits]
+        with naming(name):
+            scores[name] = judge.score(predictions)
+        if only_pooled := sorted(scores[name].reasons.keys() - scores[name].pooled.reasons.keys()):
             warnings.warn(
                 f"For {name!r}, {' and '.join(only_pooled)} is undefined on single folds. Use the "
                 "pooled score.",
@@ -147,9 +115,69 @@ def cross_validated_report(
             )
         if all(map(has_selector, fitted)):
             columns_kept[name] = selection_stability(fitted)
+
+    baseline = "baseline (mean)"
+    while baseline in models:
+        baseline += "'"
+    with naming(baseline):
+        scores[baseline] = judge.score(judge.training_means())
     return CrossValidatedReport(
-        pandas.concat(scores, names=["model", "metric"]), columns_kept, reasons
+        scores, baseline, judge.contests(scores), columns_kept, judge.test_to_train()
     )
+
+
+def _check_models(models: Any, is_weighted: bool) -> Mapping[Any, Any]:
+    if not isinstance(models, Mapping):
+        models = {type(models).__name__: models}
+    if not models:
+        raise ValueError("models is an empty dict. Pass at least one named model.")
+    for name, model in models.items():
+        if isinstance(model, type) or not hasattr(model, "fit"):
+            raise TypeError(
+                f"models must be a regressor, such as Ridge(), or a dict of them by name. Got "
+                f"{model!r:.100}."
+            )
+        if (kind := get_tags(model).estimator_type) not in ("regressor", None):
+            raise ValueError(
+                f"{name!r} is a {kind}, and these are regression metrics. Pass a regressor, or use "
+                "scikit-learn's cross_validate with scorers that suit it."
+            )
+        if is_weighted:
+            check_takes_weights(model)
+    return models
+
+
+def _split(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
+    positions = np.arange(np.shape(y)[0])
+    codes = None if groups is None else group_codes(groups, len(positions))
+    splitter = check_cv(cv)
+    if groups is not None and (cv is None or isinstance(cv, Integral)):
+        splitter = GroupKFold(splitter.n_splits)
+    with warnings.catch_warnings():
+        # The models may still use the groups. What matters is whether any leak, checked below.
+        warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        splits = [
+            (positions[train], positions[test]) for train, test in splitter.split(X, y, groups)
+        ]
+    if codes is not None and any(_leaks(codes, *split) for split in splits):
+        warnings.warn(
+            "cv puts rows of one group in both training and test, which flatters the scores. Pass "
+            "a number of folds, or a splitter such as GroupKFold.",
+            stacklevel=3,
+        )
+    return splits
+
+
+def _leaks(groups: np.ndarray, train: np.ndarray, test: np.ndarray) -> bool:
+    """Tell whether a group is on both sides, other than by forecasting its future from its past."""
+    return bool(np.isin(groups[test], groups[train]).any() and train.max() > test.min())
+
+
+def _predict(model: Any, X: Any, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    rows = take(X, rows=test)
+    if get_tags(model).input_tags.pairwise:  # a kernel has a column for each training row
+        rows = take(rows, columns=train)
+    return np.asarray(model.predict(rows))
 
 
 def _no_score(*_: object) -> float:

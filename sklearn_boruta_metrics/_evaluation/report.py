@@ -1,70 +1,16 @@
-"""All the metrics at once."""
+"""All the metrics at once, for one prediction or several."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._metrics.formulas import combine
-from .._metrics.residuals import Residuals, UndefinedMetricError
-from .._support.optional import require
-from .._support.text import printable
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-class RegressionReport(Mapping[str, float]):
-    """One prediction's scores by metric, NaN where a metric is undefined.
-
-    Attributes
-    ----------
-    reasons : dict
-        Why each undefined metric has no value.
-    """
-
-    def __init__(self, scores: dict[str, float], reasons: dict[str, str]) -> None:
-        self._scores, self.reasons = scores, reasons
-
-    def __getitem__(self, metric: str) -> float:
-        return self._scores[metric]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._scores)
-
-    def __len__(self) -> int:
-        return len(self._scores)
-
-    def __repr__(self) -> str:
-        return repr(ModelComparison(score=self))
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return a pandas frame with a row per metric."""
-        return ModelComparison(score=self).to_frame()
-
-
-class ModelComparison(dict[str, RegressionReport]):
-    """A `RegressionReport` for each named prediction; it prints as a table of metrics by model."""
-
-    def __repr__(self) -> str:
-        metrics = list(next(iter(self.values())))
-        columns = [["", *metrics]]
-        for name, report in self.items():
-            cells = ("-" if math.isnan(score) else f"{score:.5g}" for score in report.values())
-            columns.append([printable(name), *cells])
-        widths = [max(map(len, column)) for column in columns]
-        lines = [
-            "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-            for label, *cells in zip(*columns, strict=True)
-        ]
-        return "\n".join(lines + footnotes({name: report.reasons for name, report in self.items()}))
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return a pandas frame with a row per metric and a column per model."""
-        columns = {name: dict(report) for name, report in self.items()}
-        return require("pandas", "report").DataFrame(columns).rename_axis("metric")
+from .._metrics.arguments import as_matrix, check_count, check_rows, moderate_weights
+from .bootstrap import Bootstrap, check_level, group_codes
+from .criteria import MetricChoices, choose, evaluate
+from .results import ModelComparison, RegressionReport
 
 
 def regression_report(
@@ -72,18 +18,45 @@ def regression_report(
     y_pred: ArrayLike | Mapping[str, ArrayLike],
     *,
     sample_weight: ArrayLike | None = None,
+    metrics: MetricChoices = None,
     n_features: int | Mapping[str, int] | None = None,
+    y_train: ArrayLike | None = None,
+    season: int = 1,
+    nan_policy: str = "raise",
+    interval: float | None = None,
+    groups: ArrayLike | None = None,
+    n_resamples: int = 2000,
+    random_state: Any = None,
 ) -> Any:
-    """Compute every metric, sharing the work. One that is undefined is NaN, with its reason.
+    """Compute many metrics, sharing the work. One that is undefined is NaN, with its reason.
 
     Parameters
     ----------
     y_true : array-like of shape (rows,) or (rows, outputs)
-        Several outputs are averaged.
+        The true values. Several outputs are scored one by one, and averaged.
     y_pred : array-like, or a dict of them by model name
+        The predictions.
     sample_weight : array-like of shape (rows,), default=None
+        How much each row counts. Rows of weight zero are left out altogether.
+    metrics : list or dict, default=None
+        Our metrics' names, and any functions of ``(y_true, y_pred)``; a dict gives them labels.
+        By default, all of ours.
     n_features : int, or a dict of them by model name, default=None
         Adds "adjusted_r2".
+    y_train : array-like, default=None
+        The training target in time order, which adds "mase".
+    season : int, default=1
+        The period of the naive forecast in "mase".
+    nan_policy : "raise" or "omit", default="raise"
+        "omit" skips the gaps in `y_true`, output by output.
+    interval : float, default=None
+        A confidence level, such as 0.95, for bootstrap intervals. All models share the resamples.
+    groups : array-like of shape (rows,), default=None
+        Labels of rows that are not independent, such as one patient's. They are resampled whole.
+    n_resamples : int, default=2000
+        How many resamples the bootstrap draws.
+    random_state : int, RandomState or Generator, default=None
+        Seeds the resamples.
 
     Returns
     -------
@@ -94,57 +67,64 @@ def regression_report(
     >>> report = regression_report([0, 10], [2, 8])
     >>> report["rmse"], report["mape"], list(report.reasons)
     (2.0, nan, ['mape'])
+    >>> regression_report([0, 10], [2, 8], interval=0.95).intervals["rmse"]
+    (2.0, 2.0)
     """
-    if not isinstance(y_pred, Mapping):
-        return _report(Residuals(y_true, y_pred, sample_weight), n_features)
-    if not y_pred:
+    is_dict = isinstance(y_pred, Mapping)
+    predictions = dict(y_pred) if isinstance(y_pred, Mapping) else {"score": y_pred}
+    if not predictions:
         raise ValueError("y_pred is an empty dict. Pass at least one named prediction.")
-    comparison = ModelComparison()
-    for name, prediction in y_pred.items():
-        if isinstance(n_features, Mapping) and name not in n_features:
-            raise ValueError(f"n_features has no entry for {name!r}. Give one for every model.")
-        count = n_features[name] if isinstance(n_features, Mapping) else n_features
-        try:
-            comparison[name] = _report(Residuals(y_true, prediction, sample_weight), count)
-        except ValueError as error:
-            raise ValueError(f"For {name!r}: {error}") from None
-    return comparison
+    check_count("season", season, least=1)
+    if interval is not None:
+        check_level(interval)
+        check_count("n_resamples", n_resamples, least=2)
+    shared: dict[str, Any] = {"season": season}
+    if y_train is not None:
+        shared["y_train"] = as_matrix(y_train, "y_train")
+    supplied = {model: shared | _n_features(n_features, model) for model in predictions}
+    criteria = choose(metrics, set(next(iter(supplied.values()))), sample_weight is not None)
+    fractions = frozenset(name for name, criterion in criteria.items() if criterion.is_fraction)
+
+    comparison, entries = ModelComparison(), {}
+    for model, prediction in predictions.items():
+        with naming(model, is_dict):
+            rows = check_rows(y_true, prediction, sample_weight, nan_policy)
+            entry = evaluate(criteria, rows, supplied[model])
+        comparison[model] = RegressionReport(
+            entry.scores.averaged(), dict(entry.scores.reasons), fractions
+        )
+        if interval is not None:
+            entries[model] = entry
+    if interval is not None:
+        codes = _scored_groups(groups, np.shape(y_true)[0], sample_weight)
+        bootstrap = Bootstrap(len(rows.true), codes, n_resamples, random_state)
+        comparison._add_intervals(criteria, entries, bootstrap, float(interval))
+    return comparison if is_dict else comparison["score"]
 
 
-def footnotes(reasons_by_model: Mapping[str, Mapping[str, str]]) -> list[str]:
-    """Return each distinct reason once, naming the models unless it holds for all."""
-    models_by_reason: dict[str, dict[str, None]] = {}
-    for name, reasons in reasons_by_model.items():
-        for reason in reasons.values():
-            models_by_reason.setdefault(reason, {})[printable(name)] = None
-    return [
-        f"- {reason}"
-        if len(models) == len(reasons_by_model)
-        else f"- {', '.join(models)}: {reason}"
-        for reason, models in models_by_reason.items()
-    ]
+@contextmanager
+def naming(model: Any, is_named: bool = True) -> Iterator[None]:
+    """Say which model a ValueError is about."""
+    try:
+        yield
+    except ValueError as error:
+        if not is_named:
+            raise
+        raise ValueError(f"For {model!r}: {error}") from None
 
 
-def _report(residuals: Residuals, n_features: Any) -> RegressionReport:
-    residuals.compute_all()
-    metrics: dict[str, Callable[[], np.ndarray]] = {
-        "r2": residuals.r2,
-        **(
-            {} if n_features is None else {"adjusted_r2": lambda: residuals.adjusted_r2(n_features)}
-        ),
-        "mae": residuals.mae,
-        "mape": residuals.mape,
-        "mse": residuals.mse,
-        "rmse": lambda: np.sqrt(residuals.mse()),
-        "msle": residuals.msle,
-        "rmsle": lambda: np.sqrt(residuals.msle()),
-        "wape": residuals.wape,
-        "smape": residuals.smape,
-    }
-    scores, reasons = {}, {}
-    for name, metric in metrics.items():
-        try:
-            scores[name] = combine(metric(), "uniform_average")
-        except UndefinedMetricError as error:
-            scores[name], reasons[name] = math.nan, str(error)
-    return RegressionReport(scores, reasons)
+def _n_features(n_features: int | Mapping[str, int] | None, model: Any) -> dict[str, int]:
+    if not isinstance(n_features, Mapping):
+        return {} if n_features is None else {"n_features": n_features}
+    if model not in n_features:
+        raise ValueError(f"n_features has no entry for {model!r}. Give one for every model.")
+    return {"n_features": n_features[model]}
+
+
+def _scored_groups(
+    groups: ArrayLike | None, n_rows: int, sample_weight: ArrayLike | None
+) -> np.ndarray | None:
+    if groups is None:
+        return None
+    codes = group_codes(groups, n_rows)
+    return codes if sample_weight is None else codes[moderate_weights(sample_weight, n_rows) > 0]

@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 def check_weights(weights: ArrayLike, length: int, name: str = "sample_weight") -> np.ndarray:
     """Return `length` finite float weights, none negative and not all zero."""
     try:
-        checked = np.asarray(weights, np.float64)
+        checked = np.asarray(weights)
+        if checked.dtype.kind == "c":  # NumPy would drop the imaginary parts
+            raise TypeError("Complex data not supported.")
+        checked = checked.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers: {error}") from None
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
     if checked.shape != (length,):
         raise ValueError(f"{name} has shape {checked.shape}, but must have shape {(length,)}.")
     lowest, highest = checked.min(), checked.max()

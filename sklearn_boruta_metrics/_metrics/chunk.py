@@ -1,4 +1,8 @@
-"""The sums behind the metrics, over a stretch of rows small enough to stay in the cache."""
+"""Every metric is a function of a few means. These are the parts from which a mean is made."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -6,64 +10,64 @@ CELLS_PER_CHUNK = 10_000  # beyond this, BLAS would start threads for a dot prod
 _ONES = np.ones(CELLS_PER_CHUNK)
 
 
-class Chunk:
-    """Rows of truth and prediction, shaped (rows,) or (rows, outputs).
+class Term(NamedTuple):
+    """What to average: a value for each cell of a chunk, or the square of that value."""
 
-    Each method returns a weighted sum per output, which is NaN or infinite if it is undefined.
+    values: Callable[["Chunk"], np.ndarray]
+    power: int = 1
+
+
+class Mean(NamedTuple):
+    """A mean per output, ``scaled * 2**exponent``, which may lie outside the range of a float.
+
+    Errors of 1e-170 have a root mean square, and an R2, though their squares round to 0.
     """
 
-    def __init__(self, true: np.ndarray, pred: np.ndarray, weights: np.ndarray | None) -> None:
-        self.true, self.pred, self.weights = true, pred, weights
-        self.error = true - pred
-        self._distance: np.ndarray | None = None
+    scaled: np.ndarray
+    exponent: Any = 0
 
     @property
+    def value(self) -> np.ndarray:
+        """The mean itself."""
+        return np.ldexp(self.scaled, self.exponent)
+
+    @property
+    def root(self) -> np.ndarray:
+        """The root of a mean of squares."""
+        return np.ldexp(np.sqrt(self.scaled), self.exponent // 2)
+
+    def over(self, other: "Mean") -> np.ndarray:
+        """Return the ratio to another mean."""
+        return np.ldexp(self.scaled / other.scaled, self.exponent - other.exponent)
+
+
+class Chunk:
+    """Rows few enough to stay in the cache, shaped (rows,) or (rows, outputs)."""
+
+    def __init__(
+        self, true: np.ndarray, pred: np.ndarray, weights: np.ndarray | None, origin: np.ndarray
+    ) -> None:
+        self.true, self.pred, self.weights, self._origin = true, pred, weights, origin
+        self.error = pred - true
+
+    @cached_property
     def distance(self) -> np.ndarray:
-        """The absolute error, which several sums share."""
-        if self._distance is None:
-            self._distance = np.abs(self.error)
-        return self._distance
+        """The absolute error."""
+        return np.abs(self.error)
 
-    def absolute(self) -> np.ndarray:
-        """Sum |truth - prediction|."""
-        return self.sum(self.distance)
+    @cached_property
+    def offset(self) -> np.ndarray:
+        """The truth, measured from a point among its values."""
+        return self.true - self._origin
 
-    def squared(self) -> np.ndarray:
-        """Sum (truth - prediction) squared."""
-        return self.sum_squares(self.error)
-
-    def relative(self) -> np.ndarray:
-        """Sum |error / truth|."""
-        ratio = self.error / self.true
-        return self.sum(np.abs(ratio, out=ratio))
-
-    def size(self) -> np.ndarray:
-        """Sum |truth|."""
-        return self.sum(np.abs(self.true))
-
-    def symmetric(self) -> np.ndarray:
-        """Sum |error| / (|truth| + |prediction|), taking 0 / 0 for 0."""
-        sizes = np.abs(self.true)
-        sizes += np.abs(self.pred)
-        total = self.sum(self.distance / sizes)
-        return (
-            total if np.isfinite(total).all() else self.sum(self.distance / (sizes + (sizes == 0)))
-        )
-
-    def logarithmic(self) -> np.ndarray:
-        """Sum (log1p(truth) - log1p(prediction)) squared, by one logarithm: nothing cancels."""
-        base = np.minimum(self.true, self.pred)
-        base += 1
-        if base.min() < 0:
-            base = np.maximum(base, 0)
-        ratio = np.divide(self.distance, base, out=base)
-        return self.sum_squares(np.log1p(ratio, out=ratio))
-
-    def sum(self, terms: np.ndarray) -> np.ndarray:
-        """Sum any terms."""
-        return (_ONES[: len(terms)] if self.weights is None else self.weights).dot(terms)
-
-    def sum_squares(self, terms: np.ndarray) -> np.ndarray:
-        """Sum the squares of any terms."""
-        is_plain = self.weights is None and terms.ndim == 1
-        return terms.dot(terms) if is_plain else self.sum(terms * terms)
+    def sum(self, values: np.ndarray, power: int) -> np.ndarray:
+        """Return the weighted sum, per output, of the values or their squares."""
+        if power == 2:
+            if self.weights is None and values.ndim == 1:
+                return values.dot(values)
+            values = values * values
+        if self.weights is None:
+            return _ONES[: len(values)].dot(values)
+        if self.weights.ndim == 1:
+            return self.weights.dot(values)
+        return np.einsum("ij,ij->j", self.weights, values)

@@ -1,232 +1,321 @@
-"""The regression metrics.
-
-Each takes `y_true` and `y_pred` of shape (rows,) or (rows, outputs), and two keywords:
-
-sample_weight : array-like of shape (rows,), default=None
-    Rows of weight zero are left out altogether.
-multioutput : "uniform_average", "raw_values" or array-like of shape (outputs,)
-    Return the mean of the outputs' scores, the scores themselves, or their weighted mean.
-"""
-
-import warnings
-from typing import Any
+"""The regression metrics, each defined once. A new one needs a formula here and an export."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
 
-from .._input.weights import check_weights
-from .residuals import Residuals, UndefinedMetricError
+from .arguments import as_matrix, check_count, check_flag, omits
+from .chunk import Chunk, Mean, Term
+from .definition import metric
+from .residuals import OFFSET, SQUARED_OFFSET, Residuals
 
-Multioutput = str | ArrayLike
-Score = Any  # a float or, with "raw_values", an array
+_LEAST_FLOAT = np.finfo(np.float64).smallest_subnormal
 
 
-def r2(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-    force_finite: bool = True,
-) -> Score:
+def _relative_distance(chunk: Chunk) -> np.ndarray:
+    ratio = chunk.error / chunk.true
+    return np.abs(ratio, out=ratio)
+
+
+def _symmetric_distance(chunk: Chunk) -> np.ndarray:
+    distance, sizes = chunk.distance, np.abs(chunk.true)
+    sizes += np.abs(chunk.pred)
+    if sizes.max() == np.inf:  # halves have the same ratio, and their sum cannot overflow
+        true, pred = chunk.true / 2, chunk.pred / 2
+        distance, sizes = np.abs(pred - true), np.abs(true) + np.abs(pred)
+    if not sizes.min():  # 0 / 0 counts as 0
+        sizes = np.maximum(sizes, _LEAST_FLOAT)
+    return np.divide(distance, sizes, out=sizes)
+
+
+def _log_distance(chunk: Chunk) -> np.ndarray:
+    """Return |log1p(truth) - log1p(prediction)| by one logarithm, so that nothing cancels."""
+    base = np.minimum(chunk.true, chunk.pred)
+    base += 1
+    if base.min() < 0:
+        base = np.maximum(base, 0)
+    ratio = np.divide(chunk.distance, base, out=base)
+    return np.log1p(ratio, out=ratio)
+
+
+ERROR = Term(lambda chunk: chunk.error)
+SQUARED_ERROR = Term(ERROR.values, power=2)
+DISTANCE = Term(lambda chunk: chunk.distance)
+SIZE = Term(lambda chunk: np.abs(chunk.true))
+RELATIVE = Term(_relative_distance)
+SYMMETRIC = Term(_symmetric_distance)
+SQUARED_LOG = Term(_log_distance, power=2)
+
+# A full report finds these in one pass. A term that is not listed makes a pass of its own.
+TERMS = (
+    ERROR,
+    SQUARED_ERROR,
+    DISTANCE,
+    SIZE,
+    RELATIVE,
+    SYMMETRIC,
+    SQUARED_LOG,
+    OFFSET,
+    SQUARED_OFFSET,
+)
+
+
+@metric(best="highest", weighs_by_variance=True)
+def r2(rows: Residuals, *, force_finite: bool = True) -> np.ndarray:
     """Return R2, the share of variance explained: 1 is perfect, and predicting the mean gives 0.
 
-    On a constant truth it is 1 for exact predictions and otherwise 0; with `force_finite=False`,
-    NaN and minus infinity. On a single row it is NaN, with a warning. `multioutput` may also be
-    "variance_weighted".
+    On a single row it is NaN, with a warning. `multioutput` may also be "variance_weighted".
 
+    Parameters
+    ----------
+    force_finite : bool, default=True
+        On a constant truth, R2 is undefined, and warns. It is then 1 for exact predictions and
+        otherwise 0; with False, NaN and minus infinity.
+
+    Examples
+    --------
     >>> r2([1, 2, 3], [1, 2, 4])
     0.5
     """
-    residuals = Residuals(y_true, y_pred, sample_weight)
-    try:
-        scores = residuals.r2(force_finite)
-    except UndefinedMetricError as error:
-        warnings.warn(str(error), UndefinedMetricWarning, stacklevel=2)
-        scores = np.full(residuals.true.shape[1], np.nan)
-    return _combine_r2(scores, residuals, multioutput)
+    return _explained(rows, force_finite)
 
 
-def adjusted_r2(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    n_features: int,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-    force_finite: bool = True,
-) -> Score:
+@metric(best="highest", weighs_by_variance=True)
+def adjusted_r2(rows: Residuals, *, n_features: int, force_finite: bool = True) -> np.ndarray:
     """Return R2 less what `n_features` columns would explain by chance, on the training rows.
 
     It is ``1 - (1 - R2) * (n - 1) / (n - n_features - 1)``, where n counts the rows.
 
+    Parameters
+    ----------
+    n_features : int
+        How many columns the model was fitted on.
+    force_finite : bool, default=True
+        What a constant truth gives, as in `r2`.
+
+    Examples
+    --------
     >>> adjusted_r2([1, 2, 3, 4, 5], [1, 2, 3, 4, 6], n_features=2)
     0.8
     """
-    residuals = Residuals(y_true, y_pred, sample_weight)
-    return _combine_r2(residuals.adjusted_r2(n_features, force_finite), residuals, multioutput)
+    check_count("n_features", n_features, least=0)
+    n_rows = rows.n_rows
+    if np.min(n_rows) <= n_features + 1:
+        rows.require_finite()
+        rows.undefined(
+            f"Adjusted R2 is undefined on {np.min(n_rows)} rows with n_features={n_features}. "
+            f"It needs at least {n_features + 2} rows."
+        )
+    return _explained(rows, force_finite, penalty=(n_rows - 1) / (n_rows - n_features - 1))
 
 
-def mae(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-) -> Score:
+@metric()
+def mae(rows: Residuals) -> np.ndarray:
     """Return the mean absolute error, in the unit of the target.
 
+    Examples
+    --------
     >>> mae([0, 0], [1, 3], sample_weight=[3, 1])
     1.5
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).mae(), multioutput)
+    return rows.mean(DISTANCE).value
 
 
-def mse(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-) -> Score:
-    """Return the mean squared error, in the square of the unit of the target.
-
-    >>> mse([0, 0], [1, 3])
-    5.0
-    """
-    return combine(Residuals(y_true, y_pred, sample_weight).mse(), multioutput)
-
-
-def rmse(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-) -> Score:
-    """Return the root mean squared error. With several outputs, roots are taken before averaging.
-
-    >>> rmse([[0, 0], [0, 0]], [[1, 7], [1, 7]])
-    4.0
-    """
-    return combine(np.sqrt(Residuals(y_true, y_pred, sample_weight).mse()), multioutput)
-
-
-def mape(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-    undefined: str = "raise",
-) -> Score:
+@metric(is_fraction=True)
+def mape(rows: Residuals, *, undefined: str = "raise") -> np.ndarray:
     """Return the mean absolute error relative to the truth, as a fraction: 0.1 is 10%.
 
-    A truth of 0 raises a ValueError; `undefined="omit"` leaves those rows out instead.
+    Parameters
+    ----------
+    undefined : "raise" or "omit", default="raise"
+        Whether a truth of 0 raises a ValueError, or is left out.
 
+    Examples
+    --------
     >>> mape([100, 200], [110, 180])
     0.1
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).mape(_omits(undefined)), multioutput)
+    omit = omits("undefined", undefined)
+    if not np.isfinite(rows.mean(RELATIVE).scaled).all():
+        problem = "MAPE is undefined where y_true is 0"
+        rows = rows.where_defined(rows.true == 0, omit, problem, instead="wape or smape")
+    return rows.mean(RELATIVE).value
 
 
+@metric()
+def mse(rows: Residuals) -> np.ndarray:
+    """Return the mean squared error, in the square of the unit of the target.
+
+    Examples
+    --------
+    >>> mse([0, 0], [1, 3])
+    5.0
+    """
+    return rows.mean(SQUARED_ERROR).value
+
+
+@metric()
+def rmse(rows: Residuals) -> np.ndarray:
+    """Return the root mean squared error. With several outputs, roots are taken before averaging.
+
+    Examples
+    --------
+    >>> rmse([[0, 0], [0, 0]], [[1, 7], [1, 7]])
+    4.0
+    """
+    return rows.mean(SQUARED_ERROR).root
+
+
+@metric()
 def msle(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-    undefined: str = "raise",
-    clip_predictions: bool = False,
-) -> Score:
+    rows: Residuals, *, undefined: str = "raise", clip_predictions: bool = False
+) -> np.ndarray:
     """Return the mean squared difference of log(1 + x).
 
-    A value of -1 or less raises a ValueError. `undefined="omit"` leaves out the rows where the
-    truth is the cause, and `clip_predictions=True` raises negative predictions to 0.
+    Parameters
+    ----------
+    undefined : "raise" or "omit", default="raise"
+        Whether a truth of -1 or less raises a ValueError, or is left out.
+    clip_predictions : bool, default=False
+        Raise negative predictions to 0. Otherwise, one of -1 or less raises a ValueError.
 
+    Examples
+    --------
     >>> round(msle([4], [9]), 6)
     0.480453
     """
-    return combine(
-        Residuals(y_true, y_pred, sample_weight).msle(_omits(undefined), clip_predictions),
-        multioutput,
-    )
+    return _squared_logs(rows, undefined, clip_predictions).value
 
 
+@metric()
 def rmsle(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-    undefined: str = "raise",
-    clip_predictions: bool = False,
-) -> Score:
-    """Return the root of `msle`, which has the same options.
+    rows: Residuals, *, undefined: str = "raise", clip_predictions: bool = False
+) -> np.ndarray:
+    """Return the root mean squared difference of log(1 + x).
 
+    Parameters
+    ----------
+    undefined : "raise" or "omit", default="raise"
+        Whether a truth of -1 or less raises a ValueError, or is left out.
+    clip_predictions : bool, default=False
+        Raise negative predictions to 0. Otherwise, one of -1 or less raises a ValueError.
+
+    Examples
+    --------
     >>> round(rmsle([4], [9]), 6)
     0.693147
     """
-    squares = Residuals(y_true, y_pred, sample_weight).msle(_omits(undefined), clip_predictions)
-    return combine(np.sqrt(squares), multioutput)
+    return _squared_logs(rows, undefined, clip_predictions).root
 
 
-def wape(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-) -> Score:
+@metric(is_fraction=True)
+def wape(rows: Residuals) -> np.ndarray:
     """Return the total absolute error over the total absolute truth, as a fraction.
 
+    Examples
+    --------
     >>> wape([0, 10], [2, 8])
     0.4
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).wape(), multioutput)
+    rows.compute(DISTANCE, SIZE)
+    if not rows.mean(SIZE).scaled.all():
+        rows.undefined(f"WAPE is undefined: y_true is 0 in all {len(rows.true)} rows. Use mae.")
+    return rows.mean(DISTANCE).over(rows.mean(SIZE))
 
 
-def smape(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    multioutput: Multioutput = "uniform_average",
-) -> Score:
-    """Return the mean of ``2 * |error| / (|truth| + |prediction|)``, between 0 and 2.
+@metric(is_fraction=True)
+def smape(rows: Residuals) -> np.ndarray:
+    """Return the mean of ``2 * |error| / (|truth| + |prediction|)``, a fraction from 0 to 2.
 
     A row where both are 0 has no error.
 
+    Examples
+    --------
     >>> round(smape([0, 10], [2, 8]), 3)
     1.111
     """
-    return combine(Residuals(y_true, y_pred, sample_weight).smape(), multioutput)
+    return 2 * rows.mean(SYMMETRIC).value
 
 
-def combine(scores: np.ndarray, multioutput: Multioutput) -> Score:
-    """Turn the outputs' scores into what `multioutput` asks for."""
-    if not isinstance(multioutput, str):
-        weights = check_weights(multioutput, len(scores), "multioutput")
-        return float(np.average(scores[weights > 0], weights=weights[weights > 0]))
-    if multioutput == "uniform_average":
-        return sum(scores.tolist()) / len(scores)
-    if multioutput == "raw_values":
-        return scores
-    raise ValueError(
-        "multioutput must be 'uniform_average', 'raw_values' or a weight per output. Got "
-        f"{multioutput!r}."
-    )
+@metric(best="zero")
+def bias(rows: Residuals) -> np.ndarray:
+    """Return the mean of prediction less truth: positive for a model that predicts too high.
+
+    Its scorer, and comparisons, use each output's absolute value.
+
+    Examples
+    --------
+    >>> bias([10, 20], [11, 17])
+    -1.0
+    """
+    return rows.mean(ERROR).value
 
 
-def _combine_r2(scores: np.ndarray, residuals: Residuals, multioutput: Multioutput) -> Score:
-    if isinstance(multioutput, str) and multioutput == "variance_weighted":
-        variance = residuals.variance()
-        multioutput = variance if variance.any() else "uniform_average"
-    return combine(scores, multioutput)
+@metric()
+def mase(rows: Residuals, *, y_train: ArrayLike, season: int = 1) -> np.ndarray:
+    """Return the MAE over that of a naive forecast on the training series: below 1 beats it.
+
+    Parameters
+    ----------
+    y_train : array-like of shape (training rows,) or (training rows, outputs)
+        The training target, in time order. `nan_policy` covers its gaps too.
+    season : int, default=1
+        The naive forecast repeats the value this many rows earlier: 12 for months, say.
+
+    Examples
+    --------
+    >>> mase([7, 9], [8, 8], y_train=[1, 3, 5])
+    0.5
+    """
+    check_count("season", season, least=1)
+    error, series = rows.mean(DISTANCE), as_matrix(y_train, "y_train")
+    if series.shape[1] != rows.true.shape[1]:
+        raise ValueError(
+            f"y_train has {series.shape[1]} outputs, but y_true has {rows.true.shape[1]}. Pass "
+            "the same outputs in both."
+        )
+    if (np.isinf(series) if rows.omits_gaps else ~np.isfinite(series)).any():
+        raise ValueError('y_train has NaN or infinite values. nan_policy="omit" skips NaN.')
+    later, earlier = series[season:], series[:-season]
+    gaps = np.isnan(later) | np.isnan(earlier)
+    if not ((later != earlier) & ~gaps).any(axis=0).all():
+        rows.undefined(
+            f"MASE is undefined: no value of y_train differs from the one {season} before it. "
+            "Pass a longer series or another season, or use mae."
+        )
+    naive = Residuals(later, earlier, None)
+    return error.over((naive.without(gaps) if gaps.any() else naive).mean(DISTANCE))
 
 
-def _omits(undefined: str) -> bool:
-    if undefined not in ("raise", "omit"):
-        raise ValueError(f"undefined must be 'raise' or 'omit'. Got {undefined!r}.")
-    return undefined == "omit"
+def _explained(rows: Residuals, force_finite: bool, penalty: float = 1) -> np.ndarray:
+    check_flag("force_finite", force_finite)
+    rows.compute(SQUARED_ERROR, OFFSET, SQUARED_OFFSET)
+    error, variance = rows.mean(SQUARED_ERROR), rows.variance()
+    unexplained = error.over(variance)
+    if not variance.scaled.all():
+        if len(rows.true) == 1:
+            reason = "R2 is undefined on a single row. Pool several predictions."
+            rows.undefined(reason, np.full_like(unexplained, np.nan))
+        forced = np.where(variance.scaled == 0, error.scaled > 0, unexplained)
+        rows.undefined(
+            "R2 is undefined where y_true is constant: there is no variance to explain. Use mae "
+            "or rmse.",
+            1 - penalty * (forced if force_finite else unexplained),
+        )
+    return 1 - penalty * unexplained
+
+
+def _squared_logs(rows: Residuals, undefined: str, clip_predictions: bool) -> Mean:
+    omit = omits("undefined", undefined)
+    check_flag("clip_predictions", clip_predictions)
+    if clip_predictions:
+        rows.require_finite()  # clipping would hide a prediction of minus infinity
+        rows = Residuals(rows.true, np.maximum(rows.pred, 0), rows.weights)
+    if not np.isfinite(rows.mean(SQUARED_LOG).scaled).all():
+        problem = "MSLE and RMSLE are undefined where {} is -1 or less"
+        rows = rows.where_defined(rows.true <= -1, omit, problem.format("y_true"), instead="rmse")
+        if (too_low := rows.pred <= -1).any():
+            rows.undefined(
+                f"{problem.format('y_pred')}: {rows.count(too_low)}. Pass clip_predictions=True "
+                "to raise negative predictions to 0, or use a model that stays positive."
+            )
+    return rows.mean(SQUARED_LOG)

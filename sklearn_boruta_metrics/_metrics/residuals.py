@@ -1,203 +1,172 @@
-"""Check truth and prediction once, and compute each metric per output."""
+"""Truth and prediction, and the means of any term over their rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._input.weights import check_weights
-from .chunk import CELLS_PER_CHUNK, Chunk
+from .chunk import CELLS_PER_CHUNK, Chunk, Mean, Term
 
-_Sum = Callable[[Chunk], Any]
+OFFSET = Term(lambda chunk: chunk.offset)
+SQUARED_OFFSET = Term(OFFSET.values, power=2)
+
+# A mean outside this range may have lost some of its terms to underflow or overflow.
+_SMALLEST_SAFE, _LARGEST_SAFE = 1e-200, 1e200
 
 
 class UndefinedMetricError(ValueError):
-    """The input is well formed, but this metric has no value on it."""
+    """The input is well formed, but this metric has no value on it.
+
+    Where scikit-learn returns something all the same, `conventional` holds that, per output.
+    """
+
+    def __init__(self, reason: str, conventional: np.ndarray | None = None) -> None:
+        super().__init__(reason)
+        self.conventional = conventional
 
 
 class Residuals:
-    """Truth and prediction as floats of shape (rows, outputs), less the rows of weight zero.
+    """Truth and prediction as floats of shape (rows, outputs), with a weight per row or per cell.
 
     Values are not inspected up front. A bad one makes a mean NaN or infinite, and only then is it
-    searched for, so good input is read once.
+    searched for, so good input is read once. Callers silence NumPy's warnings meanwhile.
     """
 
-    def __init__(
-        self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
-    ) -> None:
-        self.true, self.pred = _as_matrix(y_true, "y_true"), _as_matrix(y_pred, "y_pred")
-        if self.true.shape != self.pred.shape:
-            raise ValueError(
-                f"y_true has shape {np.shape(y_true)} but y_pred has shape {np.shape(y_pred)}. "
-                "Pass one prediction for each true value."
-            )
-        self.n_rows = len(self.true)
-        self.weights = None if sample_weight is None else check_weights(sample_weight, self.n_rows)
-        if self.weights is not None and self.weights.min() == 0:
-            counts = self.weights > 0
-            self.true, self.pred = self.true[counts], self.pred[counts]
-            self.weights = self.weights[counts]
-        self._means: dict[_Sum, np.ndarray] = {}
-        self._origin = self.true[0]
+    def __init__(self, true: np.ndarray, pred: np.ndarray, weights: np.ndarray | None) -> None:
+        self.true, self.pred, self.weights = true, pred, weights
+        self.has_gaps = weights is not None and weights.ndim == 2
+        self.total_weight = len(true) if weights is None else weights.sum(axis=0)
+        self.origin = true[0]
+        self.omits_gaps = False  # whether the caller allows them
+        self._means: dict[Term, Mean] = {}
+        self._is_finite = False
 
-    def compute_all(self) -> None:
-        """Make one pass for every metric, where each would otherwise make its own."""
-        sums = Chunk.absolute, Chunk.relative, Chunk.size, Chunk.symmetric, Chunk.logarithmic
-        self._compute(Chunk.squared, self._moments, *sums)
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """Which cells are scored."""
+        if self.weights is not None and self.has_gaps:
+            return self.weights > 0
+        return np.broadcast_to(True, self.true.shape)
 
-    def mae(self) -> np.ndarray:
-        """Return the mean absolute error."""
-        return self._mean(Chunk.absolute)
+    @property
+    def n_rows(self) -> Any:
+        """How many rows are scored: one number, or one per output."""
+        return self.counted.sum(axis=0) if self.has_gaps else len(self.true)
 
-    def mse(self) -> np.ndarray:
-        """Return the mean squared error."""
-        return self._mean(Chunk.squared)
+    def without(self, cells: np.ndarray) -> "Residuals":
+        """Return the same rows with no weight on these cells."""
+        kept = self.counted & ~cells
+        weights = kept * (1.0 if self.weights is None else self.weights.reshape(len(kept), -1))
+        # The cells become exact predictions of a value that is kept, which upsets no term.
+        filler = self.true[kept.argmax(axis=0), np.arange(kept.shape[1])]
+        filler[~kept.any(axis=0)] = 1
+        true, pred = np.where(kept, self.true, filler), np.where(kept, self.pred, filler)
+        return Residuals(true, pred, weights)
 
-    def variance(self) -> np.ndarray:
-        """Return the truth's variance: exactly 0 for a constant, however its mean would round."""
-        shift, spread = self._mean(self._moments)
-        if (shift**2 > 0.999 * spread).any():  # the difference would lose digits
-            self._origin = self._origin + shift
-            self._compute(self._moments)
-            shift, spread = self._mean(self._moments)
-        return spread - shift**2
-
-    def r2(self, force_finite: bool = True) -> np.ndarray:
-        """Return the share of the truth's variance that the prediction explains."""
-        if Chunk.squared not in self._means:
-            self._compute(Chunk.squared, self._moments)
-        if self.n_rows < 2:
-            raise UndefinedMetricError("R2 is undefined on a single row. Pool several predictions.")
-        mse, variance = self.mse(), self.variance()
-        if variance.all():
-            return 1 - mse / variance
-        perfect, imperfect = (1.0, 0.0) if force_finite else (np.nan, -np.inf)
-        on_constant = np.where(mse == 0, perfect, imperfect)
-        return np.where(variance > 0, 1 - mse / np.where(variance > 0, variance, 1), on_constant)
-
-    def adjusted_r2(self, n_features: int, force_finite: bool = True) -> np.ndarray:
-        """Return R2, less what `n_features` columns would explain by chance."""
-        if not isinstance(n_features, int | np.integer) or n_features < 0:
-            raise ValueError(f"n_features must be an integer of at least 0. Got {n_features!r}.")
-        n_rows = len(self.true)
-        if n_rows <= n_features + 1:
-            raise UndefinedMetricError(
-                f"Adjusted R2 is undefined on {n_rows} rows with n_features={n_features}. "
-                f"It needs at least {n_features + 2} rows."
-            )
-        return 1 - (1 - self.r2(force_finite)) * (n_rows - 1) / (n_rows - n_features - 1)
-
-    def mape(self, omit: bool = False) -> np.ndarray:
-        """Return the mean absolute error relative to the truth."""
-        mean = self._mean(Chunk.relative)
-        if np.isfinite(mean).all():
-            return mean
-        problem = "MAPE is undefined where y_true is 0"
-        return self._mean_without(self.true == 0, Chunk.relative, omit, problem, "wape or smape")
-
-    def msle(self, omit: bool = False, clip: bool = False) -> np.ndarray:
-        """Return the mean squared difference of log(1 + x)."""
-        if clip:
-            self._require_finite()  # clipping would hide a prediction of minus infinity
-            return Residuals(self.true, np.maximum(self.pred, 0), self.weights).msle(omit)
-        mean = self._mean(Chunk.logarithmic)
-        if np.isfinite(mean).all():
-            return mean
-        problem = "MSLE and RMSLE are undefined where {} is -1 or less"
-        is_undefined = self.true <= -1
-        mean = self._mean_without(
-            is_undefined, Chunk.logarithmic, omit, problem.format("y_true"), "rmse"
-        )
-        if (is_bad := (self.pred <= -1) & ~is_undefined).any():
-            raise UndefinedMetricError(
-                f"{problem.format('y_pred')}: {_count(is_bad)}. Pass clip_predictions=True to "
-                "raise negative predictions to 0, or use a model that stays positive."
-            )
-        return mean
-
-    def wape(self) -> np.ndarray:
-        """Return the total absolute error relative to the total absolute truth."""
-        mae, size = self.mae(), self._mean(Chunk.size)
-        if not size.all():
-            raise UndefinedMetricError(
-                f"WAPE is undefined: y_true is 0 in all {len(self.true)} rows. Use mae."
-            )
-        return mae / size
-
-    def smape(self) -> np.ndarray:
-        """Return the mean absolute error relative to the mean size of truth and prediction."""
-        return 2 * self._mean(Chunk.symmetric)
-
-    def _moments(self, chunk: Chunk) -> np.ndarray:
-        offset = chunk.true - self._origin
-        return np.array([chunk.sum(offset), chunk.sum_squares(offset)]).reshape(2, -1)
-
-    def _mean(self, add_up: _Sum) -> np.ndarray:
-        if add_up not in self._means:
-            self._compute(add_up)
-        return self._means[add_up]
-
-    def _compute(self, *sums: _Sum) -> None:
-        total_weight = len(self.true) if self.weights is None else self.weights.sum()
-        with np.errstate(all="ignore"):
-            by_chunk = [[add_up(chunk) for add_up in sums] for chunk in self._chunks()]
-            means = [
-                np.atleast_1d(sum(parts) / total_weight) for parts in zip(*by_chunk, strict=True)
-            ]
-        if not np.isfinite(means[0]).all():
-            self._require_finite()
-        self._means.update(zip(sums, means, strict=True))
-
-    def _chunks(self) -> Iterator[Chunk]:
-        n_rows, n_outputs = self.true.shape
-        step, outputs = max(CELLS_PER_CHUNK // n_outputs, 1), 0 if n_outputs == 1 else slice(None)
-        for start in range(0, n_rows, step):
-            rows = slice(start, start + step)
-            weights = None if self.weights is None else self.weights[rows]
-            yield Chunk(self.true[rows, outputs], self.pred[rows, outputs], weights)
-
-    def _mean_without(
-        self, is_undefined: np.ndarray, add_up: _Sum, omit: bool, problem: str, instead: str
-    ) -> np.ndarray:
+    def where_defined(
+        self, is_undefined: np.ndarray, omit: bool, problem: str, instead: str
+    ) -> "Residuals":
+        """Leave out the cells on which a metric is undefined, if that is allowed."""
+        if not is_undefined.any():
+            return self
         if is_undefined.all(axis=0).any():
-            raise UndefinedMetricError(f"{problem}: in all {len(self.true)} rows. Use {instead}.")
-        if is_undefined.any() and not omit:
-            raise UndefinedMetricError(
-                f'{problem}: {_count(is_undefined)}. Pass undefined="omit" to leave them out, '
+            self.undefined(f"{problem}: in all {len(self.true)} rows. Use {instead}.")
+        if not omit:
+            self.undefined(
+                f'{problem}: {self.count(is_undefined)}. Pass undefined="omit" to leave them out, '
                 f"or use {instead}."
             )
-        # Omitted cells become exact predictions, which add nothing, and then lose their weight.
-        true, pred = (np.where(is_undefined, 1, values) for values in (self.true, self.pred))
-        share_kept = np.average(~is_undefined, axis=0, weights=self.weights)
-        return Residuals(true, pred, self.weights)._mean(add_up) / share_kept
+        return self.without(is_undefined)
 
-    def _require_finite(self) -> None:
+    def mean(self, term: Term) -> Mean:
+        """Return the term's weighted mean, which is NaN or infinite if any of its values is."""
+        if term not in self._means:
+            self.compute(term)
+        return self._means[term]
+
+    def compute(self, *terms: Term) -> None:
+        """Find several means in one pass, where each would otherwise make its own."""
+        missing = [term for term in terms if term not in self._means]
+        if not missing:
+            return
+        by_chunk = [
+            [chunk.sum(values(chunk), power) for values, power in missing]
+            for _, chunk in self.chunks()
+        ]
+        sums = np.add.reduce(by_chunk) if len(by_chunk) > 1 else np.array(by_chunk)
+        means = sums.reshape(len(missing), -1) / self.total_weight
+        for index, (term, per_output) in enumerate(zip(missing, means.tolist(), strict=True)):
+            is_safe = all(_SMALLEST_SAFE < abs(mean) < _LARGEST_SAFE for mean in per_output)
+            mean = Mean(means[index])
+            self._means[term] = mean if is_safe else self._rescaled(term, mean)
+
+    def variance(self) -> Mean:
+        """Return the truth's variance: exactly 0 for a constant, however its mean would round."""
+        variance = self._variance_about_origin()
+        if np.count_nonzero(variance.scaled < 1e-3 * self.mean(SQUARED_OFFSET).scaled):
+            # The origin is so far from the mean that the subtraction has lost digits.
+            self.origin = self.origin + self.mean(OFFSET).value
+            del self._means[OFFSET], self._means[SQUARED_OFFSET]
+            variance = self._variance_about_origin()
+        return variance
+
+    def undefined(self, reason: str, conventional: np.ndarray | None = None) -> None:
+        """Give up on a metric that has no value for some output."""
+        raise UndefinedMetricError(reason, conventional)
+
+    def require_truth(self) -> None:
+        """Give up if some output has nothing but gaps."""
+        if self.has_gaps and not np.all(self.total_weight):
+            self.undefined(
+                f"y_true has only gaps in output {np.argmin(self.total_weight)}, so there is "
+                "nothing to score. Drop that output."
+            )
+
+    def require_finite(self) -> None:
+        """Raise if truth or prediction is NaN or infinite anywhere."""
+        if self._is_finite:
+            return
         for name, values, remedy in [
-            ("y_true", self.true, "Drop those rows."),
+            ("y_true", self.true, 'Drop those rows, or pass nan_policy="omit" to skip NaN.'),
             ("y_pred", self.pred, "Make the model predict a number for every row."),
         ]:
             if not (is_finite := np.isfinite(values)).all():
-                raise ValueError(f"{name} is NaN or infinite in {_count(~is_finite)}. {remedy}")
+                raise ValueError(f"{name} is NaN or infinite in {self.count(~is_finite)}. {remedy}")
+        self._is_finite = True
 
+    def count(self, cells: np.ndarray) -> str:
+        """Say how many rows hold any of these cells."""
+        return f"{np.count_nonzero((cells & self.counted).any(axis=1))} of {len(cells)} rows"
 
-def _count(flags: np.ndarray) -> str:
-    return f"{np.count_nonzero(flags.any(axis=1))} of {len(flags)} rows"
+    def chunks(self) -> Iterator[tuple[slice, Chunk]]:
+        """Yield the rows a stretch at a time."""
+        n_rows, n_outputs = self.true.shape
+        step = max(CELLS_PER_CHUNK // n_outputs, 1)
+        outputs = 0 if n_outputs == 1 and not self.has_gaps else slice(None)
+        for start in range(0, n_rows, step):
+            rows = slice(start, start + step)
+            true, pred = self.true[rows, outputs], self.pred[rows, outputs]
+            weights = None if self.weights is None else self.weights[rows]
+            yield rows, Chunk(true, pred, weights, self.origin[outputs])
 
+    def _variance_about_origin(self) -> Mean:
+        self.compute(OFFSET, SQUARED_OFFSET)
+        offset, square = self.mean(OFFSET), self.mean(SQUARED_OFFSET)
+        shift = np.ldexp(offset.scaled, offset.exponent - square.exponent // 2)
+        return Mean(square.scaled - shift * shift, square.exponent)
 
-def _as_matrix(values: ArrayLike, name: str) -> np.ndarray:
-    array = np.asarray(values)
-    try:
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"its dtype is {array.dtype}")
-        if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-            raise TypeError("it has masked values")
-        array = array.astype(np.float64, copy=False)  # unsigned integers would wrap round
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold real numbers, with no gaps, but {error}.") from None
-    if array.ndim not in (1, 2) or not array.size:
-        raise ValueError(
-            f"{name} has shape {array.shape}, but must be (rows,) or (rows, outputs), with at "
-            "least one row."
+    def _rescaled(self, term: Term, rough: Mean) -> Mean:
+        """Find a mean again, in units of the term's largest value."""
+        self.require_finite()
+        largest = np.zeros(self.true.shape[1])
+        for _, chunk in self.chunks():
+            largest = np.maximum(largest, np.abs(term.values(chunk)).max(axis=0))
+            if not np.isfinite(largest).any():  # no unit would help
+                return rough
+        exponent = np.frexp(largest)[1]
+        total = sum(
+            chunk.sum(np.ldexp(term.values(chunk), -exponent), term.power)
+            for _, chunk in self.chunks()
         )
-    return array.reshape(len(array), -1)
+        return Mean(np.atleast_1d(total / self.total_weight), term.power * exponent)

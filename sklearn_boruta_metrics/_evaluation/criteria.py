@@ -1,0 +1,192 @@
+"""The metrics that a report was asked for: ours by name, and the user's own functions."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._metrics.definition import METRICS, Best, Formula, combine, score_outputs
+from .._metrics.formulas import TERMS
+from .._metrics.residuals import Residuals, UndefinedMetricError
+
+MetricChoice = str | Callable[..., float]
+MetricChoices = MetricChoice | Iterable[MetricChoice] | Mapping[str, MetricChoice] | None
+
+
+class Criterion(NamedTuple):
+    """One column of a report."""
+
+    formula: Formula
+    options: tuple[str, ...]  # those that the report supplies
+    best: Best | None = None  # unknown for the user's functions
+    is_fraction: bool = False
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is a function of means, and so can be resampled in bulk."""
+        return self.best is not None
+
+    def pick(self, supplied: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of the report's options that the formula takes."""
+        return {option: supplied[option] for option in self.options}
+
+    def comparable(self, scores: np.ndarray) -> np.ndarray:
+        """Average the outputs' scores, by their size if the metric has a sign."""
+        return np.mean(np.abs(scores) if self.best == "zero" else scores, axis=-1)
+
+
+class Scores(NamedTuple):
+    """One prediction's score on each output by metric, and why any of them is NaN."""
+
+    by_output: dict[str, np.ndarray]
+    reasons: dict[str, str]
+
+    def averaged(self) -> dict[str, float]:
+        """Return one number for each metric."""
+        return {name: combine(scores) for name, scores in self.by_output.items()}
+
+
+class Entry(NamedTuple):
+    """A prediction that has been scored, with what it took to score it."""
+
+    rows: Residuals
+    supplied: Mapping[str, Any]
+    scores: Scores
+
+
+def choose(metrics: MetricChoices, supplied: set[str], is_weighted: bool) -> dict[str, Criterion]:
+    """Read ``metrics=``, given the names of the options that the report can supply."""
+    if metrics is None:
+        metrics = [name for name, metric in METRICS.items() if metric.required <= supplied]
+    if isinstance(metrics, Mapping):
+        labelled = list(metrics.items())
+    else:
+        choices = [metrics] if isinstance(metrics, str) else metrics
+        choices = choices if isinstance(choices, Iterable) else [choices]
+        labelled = [(_label(choice), choice) for choice in choices]
+    if not labelled:
+        raise ValueError("metrics is empty. Name at least one, or pass None for all.")
+
+    criteria = {}
+    for label, choice in labelled:
+        if label in criteria:
+            raise ValueError(f"metrics has two named {label!r}. Pass a dict, to name each.")
+        criteria[label] = _criterion(label, choice, supplied, is_weighted)
+    return criteria
+
+
+def evaluate(
+    criteria: Mapping[str, Criterion], rows: Residuals, supplied: Mapping[str, Any]
+) -> Entry:
+    """Score a prediction by every criterion."""
+    scores = Scores({}, {})
+    with np.errstate(all="ignore"):
+        if sum(criterion.is_ours for criterion in criteria.values()) >= len(TERMS):
+            rows.compute(*TERMS)
+        for name, criterion in criteria.items():
+            try:
+                by_output = score_outputs(criterion.formula, rows, criterion.pick(supplied))
+            except UndefinedMetricError as error:
+                by_output, scores.reasons[name] = np.array([math.nan]), str(error)
+            scores.by_output[name] = by_output
+    return Entry(rows, supplied, scores)
+
+
+def find_best(criterion: Criterion, entry: Entry, scores: Iterable[float]) -> Best | None:
+    """Tell which way is better. A user's function shows it by its score for the truth itself."""
+    if criterion.is_ours:
+        return criterion.best
+    perfect = Residuals(entry.rows.true, entry.rows.true, entry.rows.weights)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            ideal = np.mean(criterion.formula(perfect, **criterion.pick(entry.supplied)))
+        except (ArithmeticError, ValueError):
+            return None
+    known = np.array([score for score in scores if not math.isnan(score)])
+    if (ideal <= known).all():
+        return "lowest"
+    return "highest" if (ideal >= known).all() else None
+
+
+def _label(choice: Any) -> str:
+    if isinstance(choice, partial):
+        return _label(choice.func)
+    return choice if isinstance(choice, str) else getattr(choice, "__name__", type(choice).__name__)
+
+
+def _criterion(label: str, choice: Any, supplied: set[str], is_weighted: bool) -> Criterion:
+    for name, metric in METRICS.items():
+        if choice is metric.function or (isinstance(choice, str) and choice == name):
+            for option in metric.required - supplied:
+                raise ValueError(
+                    f"The metric {name!r} needs {option}. Pass it to the report, if that takes "
+                    f"it, or else list functools.partial({name}, {option}=...)."
+                )
+            options = tuple(option for option in metric.options if option in supplied)
+            return Criterion(metric.formula, options, metric.best, metric.is_fraction)
+    if not callable(choice):
+        raise ValueError(
+            f"metrics has {choice!r}. Choose from {', '.join(METRICS)}, or pass a function of "
+            "(y_true, y_pred)."
+        )
+
+    signature = inspect.signature(choice)
+    options = tuple(
+        name
+        for name, parameter in signature.parameters.items()
+        if name in supplied and parameter.default is parameter.empty
+    )
+    try:
+        signature.bind(None, None, **dict.fromkeys(options))
+    except TypeError as error:
+        raise ValueError(
+            f"The metric {label!r} must be a function of (y_true, y_pred), not a scorer, with any "
+            f"other arguments fixed by functools.partial: {error}."
+        ) from None
+    if is_weighted and "sample_weight" not in signature.parameters:
+        raise ValueError(
+            f"sample_weight was passed, but the metric {label!r} does not take it. Give the "
+            "function a sample_weight parameter, or score without weights."
+        )
+    return Criterion(_UserFormula(label, choice, is_weighted), options)
+
+
+class _UserFormula:
+    """A function of ``(y_true, y_pred)``, in the form of our own formulas."""
+
+    def __init__(self, name: str, function: Callable[..., float], is_weighted: bool) -> None:
+        self.__name__, self._function, self._is_weighted = name, function, is_weighted
+
+    def __call__(self, rows: Residuals, **options: Any) -> np.ndarray:
+        rows.require_finite()
+        n_outputs = rows.true.shape[1]
+        if rows.has_gaps:
+            scores = [self._score(rows, rows.counted[:, j], j, options) for j in range(n_outputs)]
+        else:
+            scores = [self._score(rows, slice(None), 0 if n_outputs == 1 else slice(None), options)]
+        return np.array(scores, np.float64)
+
+    def _score(self, rows: Residuals, kept: Any, outputs: Any, options: dict[str, Any]) -> Any:
+        # The function gets copies, which it may do with as it likes.
+        true, pred = rows.true[kept, outputs].copy(), rows.pred[kept, outputs].copy()
+        if "y_train" in options:
+            options = options | {"y_train": options["y_train"][:, outputs].copy()}
+        if self._is_weighted and rows.weights is not None:
+            weights = rows.weights[kept, outputs] if rows.has_gaps else rows.weights
+            options = options | {"sample_weight": weights.copy()}
+        try:
+            score = self._function(true, pred, **options)
+        except ValueError as error:  # how scikit-learn's metrics say that they are undefined
+            raise UndefinedMetricError(f"{self.__name__} failed: {error}") from error
+        if not isinstance(np.asarray(score)[()], Real):
+            raise TypeError(
+                f"The metric {self.__name__!r} must return one number. Got {score!r:.100}."
+            )
+        if not math.isfinite(score):
+            raise UndefinedMetricError(f"{self.__name__} returned {score}.")
+        return score

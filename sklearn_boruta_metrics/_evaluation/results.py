@@ -1,0 +1,187 @@
+"""What `regression_report` returns."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .._support.optional import require
+from .bootstrap import Bootstrap, percentile_interval
+from .criteria import Criterion, Entry, find_best
+from .differences import TOO_FEW, Contest, Differences, check_metric
+from .display import Displayed, Table, footnotes, metric_header, numbers, percent, with_interval
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+class RegressionReport(Displayed, Mapping[str, float]):
+    """One prediction's scores by metric, as `regression_report` returns them.
+
+    A metric that is undefined is NaN.
+
+    Attributes
+    ----------
+    intervals : dict
+        Each metric's ``(low, high)``. It is empty unless an `interval` was asked for.
+    level : float or None
+        The confidence level of the intervals.
+    reasons : dict
+        Why any score or interval is missing, by metric.
+
+    Examples
+    --------
+    >>> from sklearn_boruta_metrics import regression_report
+    >>> print(regression_report([10, 20, 40], [11, 18, 40], metrics=["mae", "mape"]))
+                       score
+    mae                1.000
+    mape (fraction)  0.06667
+    """
+
+    def __init__(
+        self,
+        scores: dict[str, float],
+        reasons: dict[str, str],
+        fractions: frozenset[str] = frozenset(),
+    ) -> None:
+        self._scores, self.reasons, self._fractions = scores, reasons, fractions
+        self.intervals: dict[str, tuple[float, float]] = {}
+        self.level: float | None = None
+
+    def __getitem__(self, metric: str) -> float:
+        return self._scores[metric]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._scores)
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a pandas frame with a row per metric: its ``score``, any ``low`` and ``high``."""
+        frame = ModelComparison(score=self).to_frame()
+        if self.intervals:
+            frame[["low", "high"]] = list(self.intervals.values())
+        return frame
+
+    def _cells(self, metric: str) -> list[str]:
+        if metric in self.intervals:
+            return with_interval(self[metric], *self.intervals[metric])
+        return numbers(self.get(metric, math.nan))
+
+    def _table(self) -> Table:
+        header = ["", "score", *([f"{percent(self.level)} interval"] if self.level else [])]
+        body = [
+            [f"{metric} (fraction)" if metric in self._fractions else metric, *self._cells(metric)]
+            for metric in self
+        ]
+        return Table([header], body, footnotes({"": self.reasons}))
+
+
+class ModelComparison(Displayed, dict[Any, RegressionReport]):
+    """A `RegressionReport` for each named prediction, as `regression_report` returns for a dict.
+
+    Examples
+    --------
+    >>> from sklearn_boruta_metrics import regression_report
+    >>> predictions = {"near": [2, 3, 4], "far": [4, 5, 6]}
+    >>> print(regression_report([1, 2, 3], predictions, metrics=["r2", "mae"]))
+               r2    mae
+    near  -0.5000  1.000
+    far    -12.50  3.000
+    """
+
+    _contests: dict[str, Contest] | None = None
+    _n_units = 0
+
+    @property
+    def intervals(self) -> dict[Any, dict[str, tuple[float, float]]]:
+        """Each model's intervals, by metric."""
+        return {model: report.intervals for model, report in self.items()}
+
+    def compare(
+        self, metric: str | None = None, *, greater_is_better: bool | None = None
+    ) -> Differences:
+        """Return each model's difference from the best, with an interval from shared resamples.
+
+        Parameters
+        ----------
+        metric : str, default=None
+            One of the report's metrics. By default "rmse" or, failing that, the first.
+        greater_is_better : bool, default=None
+            Needed only for a function of your own that scores a perfect prediction neither
+            highest nor lowest.
+
+        Examples
+        --------
+        >>> from sklearn_boruta_metrics import regression_report
+        >>> predictions = {"near": [2, 3, 4], "far": [4, 5, 6]}
+        >>> print(regression_report([1, 2, 3], predictions, interval=0.95).compare("mae"))
+                mae  difference    95% interval
+        near  1.000                               best
+        far   3.000       2.000  [2.000, 2.000]  worse
+        """
+        contests, level = self._contests or {}, next(iter(self.values())).level
+        resampled = {model for contest in contests.values() for model in contest.scores}
+        if level is None or not resampled.issuperset(self):
+            raise ValueError(
+                "Comparing takes shared resamples. Pass all the predictions, and interval=0.95, to "
+                "one call of regression_report."
+            )
+        metric = check_metric(metric, list(contests))
+        interval_of = partial(percentile_interval, level=level, n_units=self._n_units)
+        return contests[metric].differences(
+            metric, list(self), interval_of, level=level, greater_is_better=greater_is_better
+        )
+
+    def plot(self, metric: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw ``compare(metric)``, on `ax` or a new figure, and return the Axes."""
+        return self.compare(metric).plot(ax)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a pandas frame of the scores, with a row per metric and a column per model."""
+        columns = {name: dict(report) for name, report in self.items()}
+        return require("pandas", "report").DataFrame(columns).rename_axis("metric")
+
+    def _add_intervals(
+        self,
+        criteria: Mapping[str, Criterion],
+        entries: Mapping[Any, Entry],
+        bootstrap: Bootstrap,
+        level: float,
+    ) -> None:
+        draws = bootstrap.draw(criteria, entries)
+        for (model, metric), (scores, _) in draws.items():
+            report = self[model]
+            report.level = level
+            report.intervals[metric] = percentile_interval(scores, level, bootstrap.n_bundles)
+            if math.isnan(report.intervals[metric][0]):
+                report.reasons.setdefault(metric, f"{metric}: {TOO_FEW}")
+
+        self._n_units, self._contests = bootstrap.n_bundles, {}
+        for metric, criterion in criteria.items():
+            sizes = {
+                model: float(criterion.comparable(entry.scores.by_output[metric]))
+                for model, entry in entries.items()
+            }
+            self._contests[metric] = Contest(
+                sizes,
+                samples={model: draws[model, metric].comparable for model in self},
+                reasons={model: self[model].reasons.get(metric) for model in self},
+                best=find_best(criterion, next(iter(entries.values())), sizes.values()),
+                is_fraction=criterion.is_fraction,
+            )
+
+    def _table(self) -> Table:
+        reports = self.values()
+        metrics = list(dict.fromkeys(metric for report in reports for metric in report))
+        fractions = frozenset(metric for report in reports for metric in report._fractions)
+        body = [
+            [model, *(" ".join(report._cells(metric)).rstrip() for metric in metrics)]
+            for model, report in self.items()
+        ]
+        levels = {percent(report.level) for report in reports if report.level}
+        notes = [f"In brackets: {level} intervals." for level in levels]
+        notes += footnotes({model: report.reasons for model, report in self.items()})
+        return Table(metric_header(metrics, fractions), body, notes)
