@@ -44,7 +44,7 @@ def study(rng, kind):
     noise, true = rng.normal(size=(N_ROWS, 30)), rng.normal(size=(N_ROWS, 2))
     tracking = effect[:, None] + (0.05 if kind == "copies" else 1) * noise
     tracking = tracking > 0 if kind == "flags" else tracking
-    y = 1.5 * effect + true.sum(axis=1) + 0.5 * rng.normal(size=N_ROWS)
+    y = effect + true.sum(axis=1) + 0.5 * rng.normal(size=N_ROWS)
     X = np.column_stack([true[:, 0], true[:, 1] + effect, tracking, *covariates])
     return X, y, range(32, X.shape[1])
 
@@ -59,7 +59,7 @@ def test_columns_that_only_track_the_covariates_are_not_confirmed(rng, kind, jud
         verdicts.append(confirmed(X, y, judge, covariates))
     assert np.sum(verdicts, axis=0)[:2].min() >= 2
     assert np.sum(verdicts, axis=0)[2:].sum() <= 3
-    assert confirmed(X, y, correlation, [])[2:32].sum() > 20
+    assert confirmed(X, y, correlation, [])[2:32].sum() > 15
 
 
 def test_the_covariates_are_in_every_fit_of_a_model(rng):

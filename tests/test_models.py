@@ -13,12 +13,13 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from helpers import assert_same_fit, chosen, correlation, fit
+from sklearn_boruta_metrics._boruta.shadows import Shuffler
 from sklearn_boruta_metrics._importance.containers import permuted_copies
 from sklearn_boruta_metrics._importance.models.setup import prepare_model, seeded_clone
 
@@ -182,13 +183,13 @@ def test_permutation_is_batched_on_groups_that_the_model_has_not_seen(rng):
 
         def predict(self, X):
             calls.append(len(X))
-            assert any(self.seen.isdisjoint(c[: calls[0] // 60]) for c in X.T if c.max() > 9)
+            assert any(self.seen.isdisjoint(c[:100]) for c in X.T if c.max() > 9)
             return super().predict(X)
 
     groups = np.arange(300) // 10
     X = np.c_[groups, rng.random((300, 29))]
     fit(X, groups + 0.5, np.full(300, 3), groups, estimator=Spy(), maxRuns=12)
-    assert calls == [60 * 100, 100] * 12
+    assert calls == [100, 60 * 100] * 12
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, pd.DataFrame])
@@ -277,3 +278,32 @@ def test_position_does_not_tell_a_column_from_a_shadow(table, place):
     selector = fit(*table, estimator=FavoursOnePlace(), importance="impurity", maxRuns=30)
     assert not selector.support_.any()
     assert selector.hits_.any()
+
+
+@pytest.mark.parametrize(
+    ("model", "n_tables"), [(LinearRegression(), 30), (KNeighborsRegressor(), 4)]
+)
+def test_correlated_noise_is_not_confirmed(rng, model, n_tables):
+    n_misled = 0
+    for _ in range(n_tables):
+        X = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 20))
+        n_misled += fit(X, rng.normal(size=300), estimator=model, maxRuns=30).support_.any()
+    assert n_misled <= 1 + n_tables // 15
+
+
+def test_a_column_that_only_cancels_anothers_error_is_confirmed(rng):
+    y, error = rng.normal(size=(2, 400))
+    X = np.c_[y + 3 * error, 3 * error + 0.5 * rng.normal(size=400), rng.normal(size=(400, 6))]
+    assert fit(X, y, estimator=LinearRegression(), maxRuns=12).support_[:2].all()
+
+
+def test_each_permutation_is_computed_once(table, monkeypatch):
+    seeds, donors = [], Shuffler.donors
+
+    def spy(self, some_seeds, *others):
+        seeds.extend(some_seeds)
+        return donors(self, some_seeds, *others)
+
+    monkeypatch.setattr(Shuffler, "donors", spy)
+    selector = fit(*table, importance=correlation, maxRuns=10)
+    assert len(seeds) == selector.n_iter_

@@ -23,7 +23,7 @@ def stack(data: Any, picks: Picks, names: Sequence[Any]) -> Any:
             {name: series[i].iloc[rows].reset_index(drop=True) for name, (i, rows) in named}
         )
     frame = nw.from_native(data, eager_only=True)
-    picked = {name: frame[:, int(column)][rows] for name, (column, rows) in named}
+    picked = {name: frame[rows, int(column)] for name, (column, rows) in named}
     return nw.from_dict(picked, backend=frame.implementation).to_native()
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from ..._input.hazard import martingale_residuals
 
-# Takes copies of the held-out X, one below the other, and returns the loss on each.
+# Takes copies of the held-out X, one below the other, and returns the rise in loss on each.
 Loss = Callable[[Any], np.ndarray]
 
 
@@ -30,12 +30,12 @@ def quantile_loss(model: Any, held_out: Rows) -> Loss:
         outputs = np.asarray(values).reshape(len(values), -1).T
         return np.column_stack([scale(v) for v, scale in zip(outputs, scales, strict=True)])
 
-    return _squared_error(lambda X: rescale(model.predict(X)), rescale(y), held_out.weights)
+    return _squared_error(lambda X: rescale(model.predict(X)), rescale(y), held_out)
 
 
 def brier_loss(model: Any, held_out: Rows) -> Loss:
     """Compare class probabilities with the one-hot truth."""
-    return _squared_error(*_as_probabilities(model, held_out.y), held_out.weights)
+    return _squared_error(*_as_probabilities(model, held_out.y), held_out)
 
 
 def survival_loss(model: Any, held_out: Rows, training: Rows) -> Loss:
@@ -45,20 +45,20 @@ def survival_loss(model: Any, held_out: Rows, training: Rows) -> Loss:
     censoring averages out, where a concordance or a squared error would count it.
     """
 
-    def agreement(rows: Rows) -> Loss:
+    def agreement(rows: Rows) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
         residuals = martingale_residuals(rows.y["event"], rows.y["time"], rows.weights)
-        scale = _quantile_scale(model.predict(rows.X))
+        predictions = model.predict(rows.X)
+        scale = _quantile_scale(predictions)
 
-        def of_copies(X: Any) -> np.ndarray:
-            risks = scale(model.predict(X)).reshape(-1, len(residuals))
+        def score(stacked: np.ndarray) -> np.ndarray:
+            risks = scale(stacked).reshape(-1, len(residuals))
             return np.average(risks * residuals, axis=1, weights=rows.weights)
 
-        return of_copies
+        return score(predictions)[0], score
 
-    # Some models predict a risk, and others a time.
-    sign = np.sign(agreement(training)(training.X))
-    on_held_out = agreement(held_out)
-    return lambda X: -sign * on_held_out(X)
+    sign = np.sign(agreement(training)[0])  # some models predict a risk, and others a time
+    intact, score = agreement(held_out)
+    return lambda copies: sign * (intact - score(model.predict(copies)))
 
 
 def _quantile_scale(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -67,12 +67,31 @@ def _quantile_scale(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return lambda others: np.interp(others, distinct, quantiles)
 
 
-def _squared_error(predict: Callable[[Any], np.ndarray], truth: np.ndarray, weights: Any) -> Loss:
-    def losses(copies: Any) -> np.ndarray:
-        errors = predict(copies).reshape(-1, *truth.shape) - truth
-        return np.average((errors**2).sum(axis=2), axis=1, weights=weights)
+def _squared_error(predict: Callable[[Any], np.ndarray], truth: np.ndarray, rows: Rows) -> Loss:
+    """Count predictions that merely grow wilder only as far as the model has skill.
 
-    return losses
+    Correlated columns often get large effects that cancel, and permuting one undoes that. It is
+    evidence for the column if the model predicts y, but a model of pure noise shows it too.
+    """
+
+    def mean_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.average((a * b).sum(axis=2), axis=1, weights=rows.weights)
+
+    def moments(copies: Any) -> tuple[np.ndarray, np.ndarray]:
+        predictions = predict(copies).reshape(-1, *truth.shape) - centre
+        return mean_product(predictions, centred), mean_product(predictions, predictions)
+
+    centre = np.average(truth, axis=0, weights=rows.weights)
+    centred = (truth - centre)[None]
+    agreement, spread = moments(rows.X)
+    skill = agreement**2 / (spread * mean_product(centred, centred)) if agreement[0] > 0 else 0.0
+
+    def rises(copies: Any) -> np.ndarray:
+        new_agreement, new_spread = moments(copies)
+        growth = new_spread - spread
+        return 2 * (agreement - new_agreement) + np.minimum(growth, skill * growth)
+
+    return rises
 
 
 def _as_probabilities(model: Any, y: np.ndarray) -> tuple[Callable[[Any], np.ndarray], np.ndarray]:

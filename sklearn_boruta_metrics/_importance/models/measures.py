@@ -17,7 +17,7 @@ from .losses import Loss, Rows
 _CELLS_PER_PREDICTION = 2**22
 
 
-def permutation(X: Any, losses: Loss) -> np.ndarray:
+def permutation(X: Any, rise_on: Loss) -> np.ndarray:
     """Return the rise in loss when each column is permuted, predicting in batches."""
     n_rows, n_columns = X.shape
     # The rows come in random order, so one step round gives every row another's value.
@@ -25,8 +25,7 @@ def permutation(X: Any, losses: Loss) -> np.ndarray:
     cells_per_copy = X.nnz + n_rows if sparse.issparse(X) else n_rows * n_columns
     step = max(_CELLS_PER_PREDICTION // cells_per_copy, 1)
     batches = (range(start, min(start + step, n_columns)) for start in range(0, n_columns, step))
-    permuted = [losses(permuted_copies(X, batch, shuffled)) for batch in batches]
-    rises = np.concatenate(permuted) - losses(X)
+    rises = np.concatenate([rise_on(permuted_copies(X, batch, shuffled)) for batch in batches])
     return np.where(np.abs(rises) < 1e-12, 0.0, rises)  # an unused column must not win by rounding
 
 
