@@ -14,7 +14,10 @@ MODELS = {
     "cox": (lambda: linear_model.CoxnetSurvivalAnalysis(alphas=[0.005]), 12),
     "pipeline": (lambda: make_pipeline(StandardScaler(), linear_model.CoxPHSurvivalAnalysis()), 1),
     "tree": (lambda: tree.SurvivalTree(min_samples_leaf=20, low_memory=True), 6),
-    "forest": (lambda: ensemble.RandomSurvivalForest(5, max_depth=4, low_memory=True), 2),
+    "forest": (
+        lambda: ensemble.RandomSurvivalForest(5, max_depth=3, max_features=0.7, low_memory=True),
+        2,
+    ),
     "times": (lambda: svm.FastSurvivalSVM(rank_ratio=0.0, fit_intercept=True), 2),
 }
 
@@ -29,7 +32,7 @@ def censored(rng, n_rows=400):
 @pytest.mark.parametrize("name", MODELS)
 def test_what_drives_the_event_is_confirmed_and_what_drives_the_censoring_is_not(rng, name):
     make, n_tables = MODELS[name]
-    fits = [fit(*censored(rng), estimator=make(), maxRuns=12) for _ in range(n_tables)]
+    fits = [fit(*censored(rng), estimator=make(), maxRuns=20) for _ in range(n_tables)]
     assert {selector.task_ for selector in fits} == {"survival"}
     assert all(selector.support_[0] for selector in fits)
     assert sum(selector.support_[1] for selector in fits) <= 1 + n_tables // 10
