@@ -31,6 +31,10 @@ def _is_level(value: Any) -> bool:
     return isinstance(value, Real) and 0 < float(value) <= 0.5
 
 
+def _is_rate(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < 1
+
+
 _FLAG: _Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
 _NONE: _Rule = (lambda value: value is None, "None")
 _RULES: dict[str, list[_Rule]] = {
@@ -43,6 +47,8 @@ _RULES: dict[str, list[_Rule]] = {
     "pValue": [(_is_level, "above 0 and at most 0.5")],
     "mcAdj": [_FLAG],
     "shadows": [_one_of("held", "shrinking")],
+    "fdr": [_NONE, (_is_rate, "above 0 and below 1")],
+    "covariates": [(lambda value: True, "checked against X")],
     "task": [_one_of("auto", "classification", "regression")],
     "n_estimators": [_one_of("auto"), _integer(2)],
     "tentative": [_one_of("drop", "keep", "rough_fix")],

@@ -16,11 +16,14 @@ from sklearn.utils.validation import check_is_fitted
 from ._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
 from ._boruta.dispatch import Dispatcher
 from ._boruta.loop import Boruta
+from ._boruta.run import Importance
+from ._boruta.significance import q_values, runs_for_rate
 from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
 from ._effects.study import Study
 from ._importance.choice import choose_importance, task_of
 from ._input.containers import as_array, take
+from ._input.covariates import read_covariates
 from ._input.labels import as_output, check_labels, column_labels, record_labels
 from ._input.names import column_names
 from ._input.table import Table
@@ -153,6 +156,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         pValue: float = 0.01,
         mcAdj: bool = True,
         shadows: str = "held",
+        fdr: float | None = None,
+        covariates: Any = None,
         task: str = "auto",
         n_estimators: int | str = "auto",
         tentative: str = "drop",
@@ -173,6 +178,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self.pValue = pValue
         self.mcAdj = mcAdj
         self.shadows = shadows
+        self.fdr = fdr
+        self.covariates = covariates
         self.task = task
         self.n_estimators = n_estimators
         self.tentative = tentative
@@ -216,10 +223,12 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         )
         if self.max_features is not None:
             check_target(target)
+        covariates = read_covariates(self.covariates, table)
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
             table,
             target,
+            covariates,
             estimator=self.estimator,
             importance=self.importance,
             criterion=self.criterion,
@@ -227,12 +236,11 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             n_jobs=n_jobs,
         )
         problem = (importance.fingerprint, target.fingerprint(), self._run_settings())
-        boruta = self._start_or_resume(problem, importance.usable)
+        boruta = self._start_or_resume(problem, importance, covariates)
         with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
             reason = boruta.advance(
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
-        covariates = np.empty(0, np.intp)
         short_list = make_short_list(
             table, target, _tiers(boruta), covariates, self.max_features, boruta.seed
         )
@@ -245,6 +253,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
+        self.pvalues_ = boruta.p_values()
+        self.qvalues_ = q_values(self.pvalues_, boruta.usable)
         self.ImpHistory_ = boruta.history.as_array() if self.holdHistory else None
         if not self.holdHistory:
             boruta.history.forget(boruta.decision == REJECTED)
@@ -259,14 +269,25 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             if name not in _LEAVE_RUNS_ALONE
         }
 
-    def _start_or_resume(self, problem: object, usable: np.ndarray) -> Boruta:
+    def _start_or_resume(
+        self, problem: object, importance: Importance, covariates: np.ndarray
+    ) -> Boruta:
+        usable = importance.usable
         is_same_problem = getattr(self, "_problem", None) == problem
         if self.warm_start and is_same_problem and self.n_iter_ <= self.maxRuns:
             boruta = copy.deepcopy(self._boruta)
         else:
             level = self.pValue / len(usable) if self.mcAdj else self.pValue
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-            boruta = Boruta(usable, level, self.shadows == "held", seed)
+            boruta = Boruta(
+                usable,
+                level,
+                self.shadows == "held",
+                seed,
+                importance.exact,
+                runs_for_rate(self.fdr),
+            )
+            boruta.decision[covariates] = CONFIRMED
         if self.maxRuns < boruta.runs_to_decide:
             warnings.warn(
                 f"maxRuns={self.maxRuns} is too few to decide any column: with {len(usable)} "

@@ -11,9 +11,10 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn_boruta_metrics._engine.binning import rank_bins
 from sklearn_boruta_metrics._engine.forest import forest
 from sklearn_boruta_metrics._engine.forest.grow import Plan, Rules, grow
+from sklearn_boruta_metrics._engine.forest.levels import order_levels
 from sklearn_boruta_metrics._engine.forest.permutation import permutation_losses
-from sklearn_boruta_metrics._engine.forest.tile import lay_out, row_masks
-from sklearn_boruta_metrics._engine.levels import order_levels
+from sklearn_boruta_metrics._engine.forest.tile import lay_out
+from sklearn_boruta_metrics._engine.layout import row_masks
 
 
 class Grown:

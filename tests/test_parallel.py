@@ -89,8 +89,8 @@ import numba.core.caching, numpy as np
 numba.core.caching.CacheImpl._locator_classes = []  # as when no directory is writable
 from sklearn_boruta_metrics import BorutaSelector
 from sklearn_boruta_metrics._boruta import shadows
-from sklearn_boruta_metrics._engine import levels
-from sklearn_boruta_metrics._engine.forest import grow, permutation
+
+from sklearn_boruta_metrics._engine.forest import grow, levels, permutation
 X = np.random.default_rng(0).normal(size=(100, 3))
 assert BorutaSelector(importance="impurity").fit(X, X[:, 0]).support_[0]
 assert len(grow._grow.signatures) == 1 and grow._grow.stats.cache_path is None

@@ -136,7 +136,7 @@ class Boruta:
 
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:
-            self._in_play = np.flatnonzero(self.decision != REJECTED)
+            self._in_play = np.flatnonzero(self.usable & (self.decision != REJECTED))
             self._batch_end += int(np.clip(self.n_runs - self.n_early_runs, *_BATCH_RUNS))
             most_owed = self._owed_hits[self._in_play].max()
             self._is_quick = self.exact is not None and most_owed < _OWED_SHARE * self.n_runs

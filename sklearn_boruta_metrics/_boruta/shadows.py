@@ -1,6 +1,9 @@
 """Make shadows: shuffle the rows in a way that a seed alone decides."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from .._support.jit import draw, kernel, read_only
 
@@ -42,10 +45,12 @@ class Shuffler:
         _permute(read_only(np.ascontiguousarray(seeds)), takers)
         return takers
 
-    def varies_within_groups(self, columns: np.ndarray) -> np.ndarray:
+    def varies_within_groups(self, columns: Any) -> np.ndarray:
         """Tell, for each row of `columns`, whether any group holds two different values."""
         if self.groups is None:
             return np.zeros(len(columns), np.bool_)
+        if sparse.issparse(columns):
+            return _varies_where_stored(sparse.coo_array(columns), self.groups)
         return differ(columns, columns.take(self._first_member, axis=1))
 
     def _trade_groups(self, seeds: np.ndarray, varies: np.ndarray, backwards: bool) -> np.ndarray:
@@ -63,6 +68,13 @@ class Shuffler:
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Tell which rows of `columns` differ anywhere from `others`, taking NaN to equal NaN."""
     return ((columns != others) & ~(np.isnan(columns) & np.isnan(others))).any(axis=1)
+
+
+def _varies_where_stored(columns: sparse.coo_array, groups: np.ndarray) -> np.ndarray:
+    """Find the columns with a value, other than 0, that fills only part of a group."""
+    cells = np.array([columns.row, groups[columns.col], columns.data])[:, columns.data != 0]
+    (column, group, _), counts = np.unique(cells, axis=1, return_counts=True)
+    return np.isin(np.arange(columns.shape[0]), column[counts < np.bincount(groups)[group]])
 
 
 @kernel

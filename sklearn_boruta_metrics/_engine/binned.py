@@ -1,6 +1,7 @@
-"""The table as the built-in forest keeps it: a byte a cell, and codes for categories."""
+"""The table as the engine keeps it: a byte a cell, and a few facts about each column."""
 
-import math
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
@@ -8,9 +9,14 @@ from scipy import sparse
 
 from .._boruta.shadows import Shuffler
 from .._input.table import Block, Table
+from . import sizing
 from .binning import rank_bins
+from .covariates import Covariates
+from .store import N_BINS, Store
 
-_CELLS_PER_BLOCK = 2**19  # converted to floats, or shuffled, at a time
+_CELLS_PER_BLOCK = 2**18  # converted to floats at a time
+_CELLS_FOR_THREADS = 2**21  # fewer are binned before joblib has checked on its workers twice
+_MAX_LEVELS = 2**16
 
 
 class BinnedTable:
@@ -18,54 +24,154 @@ class BinnedTable:
 
     Attributes
     ----------
-    bins : ndarray of shape (columns, rows)
-    n_levels : ndarray of shape (columns,)
-        Above 0 for a category whose levels each run has to put in order.
-    codes : ndarray of shape (such categories, rows)
+    store : Store
+        An unordered category's bins are its levels, or pools of them if there are too many.
+    codes : dict
+        The level of each row, for each category whose bins are pools.
+    n_bins : ndarray of shape (columns,)
+        For a category, the number of its levels.
+    is_category, has_gaps : ndarray of shape (columns,)
+        Two levels need no order, and do not make a category. Gaps are a category's own level.
+    is_filled : ndarray of shape (columns,)
+        Whether enough rows differ from the usual value to show an interaction.
+    varies : ndarray of shape (columns,)
+        Whether any group holds two different values.
     """
 
-    def __init__(self, table: Table, groups: np.ndarray | None, n_jobs: int) -> None:
-        self.bins = np.empty((table.n_columns, table.n_rows), np.uint8)
-        self.n_levels = np.zeros(table.n_columns, np.int64)
-        self._shuffler = Shuffler(groups)
-        codes_of: dict[int, np.ndarray] = {}
+    def __init__(
+        self, table: Table, groups: np.ndarray | None, covariates: Covariates | None, n_jobs: int
+    ) -> None:
+        self.n_rows, self.n_columns = table.n_rows, table.n_columns
+        self.shuffler = Shuffler(groups)
+        self.codes: dict[int, np.ndarray] = {}
+        self.n_bins = np.zeros(self.n_columns, np.int64)
+        self._quartiles = np.zeros((self.n_columns, 3), np.uint8)
+        flags = np.zeros((4, self.n_columns), np.bool_)
+        self.is_category, self.has_gaps, self.is_filled, self.varies = flags
 
-        def convert(start: int, block: Block) -> None:
-            self.bins[start : start + len(block.values)] = rank_bins(block.values)
-            for place, cells in block.categories.items():
-                codes = cells.codes()
-                self.bins[start + place] = codes > 0
-                if codes.max() > 1:  # two levels need no ordering
-                    codes_of[start + place], self.n_levels[start + place] = codes, codes.max() + 1
+        is_sparse = sparse.issparse(table.data)
+        jobs = self._sparse_jobs(table) if is_sparse else self._dense_jobs(table, covariates)
+        n_cells = table.data.nnz if is_sparse else self.n_rows * self.n_columns
+        n_threads = min(n_jobs, cpu_count()) if n_cells > _CELLS_FOR_THREADS else 1
+        Parallel(n_threads, backend="threading")(jobs)
 
-        n_cells = _CELLS_PER_BLOCK // 4 if sparse.issparse(table.data) else _CELLS_PER_BLOCK
-        step = math.ceil(n_cells / table.n_rows)
-        starts = range(0, table.n_columns, step)
-        n_threads = min(n_jobs, cpu_count()) if len(starts) > 1 else 1
-        Parallel(n_threads, backend="threading")(
-            delayed(convert)(start, table.read(start, start + step)) for start in starts
+    @property
+    def usable(self) -> np.ndarray:
+        """The mask of the columns that vary."""
+        return self.n_bins > 1
+
+    def take_levels(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return some rows of some categories' levels."""
+        levels = self.store.take(columns, rows).astype(np.int32)
+        for place in np.flatnonzero(self.n_bins[columns] > N_BINS):
+            levels[place] = self.codes[columns[place]][rows]
+        return levels
+
+    def halving_ranges(self, columns: np.ndarray) -> np.ndarray:
+        """Return two ranges of bins for each column: its upper half, and its middle half."""
+        low, middle, high = self._quartiles[columns].T
+        return np.array([[middle, np.full_like(middle, N_BINS - 1)], [low, high]]).swapaxes(1, 2)
+
+    def _allocate(self, lengths: np.ndarray, is_sparse: bool) -> None:
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        self.store = Store(
+            self.n_rows,
+            starts,
+            bins=np.empty(starts[-1], np.uint8),
+            rows=np.zeros(starts[-1] if is_sparse else 0, np.uint32),
+            usual=np.full(self.n_columns, -1, np.int16),
         )
-        self._place_in_codes = np.cumsum(self.n_levels > 0) - 1
-        self.codes = np.empty((len(codes_of), table.n_rows), np.int32)
-        while codes_of:  # one by one, so that they never exist twice
-            column, codes = codes_of.popitem()
-            self.codes[self._place_in_codes[column]] = codes
 
-    def take_bins(self, columns: np.ndarray, seeds: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return some rows of some columns' bins, shuffled where the seed is not 0."""
-        return self._take(self.bins, columns, seeds, rows)
+    def _dense_jobs(self, table: Table, covariates: Covariates | None) -> Iterator[Any]:
+        self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
+        step = sizing.block_columns(_CELLS_PER_BLOCK, self.n_rows)
+        for start in range(0, self.n_columns, step):
+            yield delayed(self._add_block)(start, table.read(start, start + step), covariates)
 
-    def take_codes(self, columns: np.ndarray, seeds: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Do the same for categories' codes."""
-        return self._take(self.codes, self._place_in_codes[columns], seeds, rows)
+    def _add_block(self, start: int, block: Block, covariates: Covariates | None) -> None:
+        columns = start + np.arange(len(block.values))
+        bins = self.store.bins.reshape(self.n_columns, -1)[start : start + len(columns)]
+        is_ordered = np.ones(len(columns), np.bool_)
+        is_ordered[list(block.categories)] = False
+        values = block.values[is_ordered] if block.categories else block.values
+        if covariates is not None:
+            values = covariates.adjust_columns(values, columns[is_ordered])
+        bins[is_ordered] = rank_bins(values)
+        self.has_gaps[columns[is_ordered]] = np.isnan(values).any(axis=1)
+        for place, cells in block.categories.items():
+            codes = cells.codes()
+            if len(cells.levels or ()) >= N_BINS:
+                codes = _pool_rare_levels(codes)
+                if codes.max() >= N_BINS:
+                    self.codes[start + place] = codes
+                    self.n_bins[start + place] = codes.max() + 1
+            bins[place] = codes  # wraps round
+        self._describe(columns)
+        self.is_category[columns] = ~is_ordered & (self.n_bins[columns] > 2)
+        self.varies[columns] = self.shuffler.varies_within_groups(bins)
 
-    def _take(
-        self, source: np.ndarray, places: np.ndarray, seeds: np.ndarray, rows: np.ndarray
-    ) -> np.ndarray:
-        taken = np.empty((len(places), len(rows)), source.dtype)
-        varies = self._shuffler.varies_within_groups(source[places])
-        for seed, flag in set(zip(seeds, varies, strict=True)):
-            chosen = (seeds == seed) & (varies == flag)
-            donors = self._shuffler.donors(np.array([seed]), np.array([flag]), source.shape[1])[0]
-            taken[chosen] = source[places[chosen]].take(donors[rows] if seed else rows, axis=1)
-        return taken
+    def _sparse_jobs(self, table: Table) -> Iterator[Any]:
+        """Bin columns of like length together, each with zeros that stand for those not stored."""
+        matrix = table.data if isinstance(table.rows, slice) else table.data[table.rows]
+        if not matrix.has_sorted_indices:
+            matrix = matrix.sorted_indices()
+        n_stored = np.diff(matrix.indptr).astype(np.int64)
+        is_whole = 2 * n_stored >= self.n_rows
+        self._allocate(np.where(is_whole, self.n_rows, n_stored), is_sparse=True)
+        widths = np.where(
+            is_whole, self.n_rows, np.minimum(_power_above(n_stored), self.n_rows - 1)
+        )
+        for width in np.unique(widths):
+            add: Callable[..., None] = self._add_whole if width == self.n_rows else self._add_stored
+            alike, step = (
+                np.flatnonzero(widths == width),
+                sizing.block_columns(_CELLS_PER_BLOCK, width),
+            )
+            for start in range(0, len(alike), step):
+                columns = alike[start : start + step]
+                yield delayed(add)(columns, matrix[:, columns])
+
+    def _add_whole(self, columns: np.ndarray, part: Any) -> None:
+        values = part.toarray().T
+        bins = rank_bins(values)
+        self.store.bins[self.store.starts[columns, None] + np.arange(self.n_rows)] = bins
+        self.has_gaps[columns] = np.isnan(values).any(axis=1)
+        self._describe(columns)
+        self.varies[columns] = self.shuffler.varies_within_groups(bins)
+
+    def _add_stored(self, columns: np.ndarray, part: Any) -> None:
+        n_stored = np.diff(part.indptr)
+        offsets = np.arange(n_stored.max() + 1)
+        is_stored = offsets < n_stored[:, None]
+        values = np.zeros(is_stored.shape)
+        values[is_stored] = part.data
+        bins = rank_bins(values, np.full(len(columns), self.n_rows - len(offsets)))
+        cells = (self.store.starts[columns, None] + offsets)[is_stored]
+        self.store.bins[cells], self.store.rows[cells] = bins[is_stored], part.indices
+        self.store.usual[columns] = bins[:, -1]
+        self.has_gaps[columns] = np.isnan(values).any(axis=1)
+        self._describe(columns)
+        if self.shuffler.groups is not None:
+            offsets_from_usual = (bins.astype(np.int16) - bins[:, -1:])[is_stored]
+            shifted = sparse.csc_array((offsets_from_usual, part.indices, part.indptr), part.shape)
+            self.varies[columns] = self.shuffler.varies_within_groups(shifted.T)
+
+    def _describe(self, columns: np.ndarray) -> None:
+        facts = self.store.describe(columns, self.has_gaps[columns])
+        n_bins, commonest, n_commonest = facts[:, :3].T
+        self.n_bins[columns] = np.maximum(self.n_bins[columns], n_bins)
+        self.store.usual[columns] = np.where(2 * n_commonest > self.n_rows, commonest, -1)
+        self.is_filled[columns] = self.n_rows - n_commonest >= sizing.MIN_FILL * self.n_rows
+        self._quartiles[columns] = facts[:, 3:]
+
+
+def _power_above(numbers: np.ndarray) -> np.ndarray:
+    return 2 ** np.frexp(numbers)[1].astype(np.int64)
+
+
+def _pool_rare_levels(codes: np.ndarray) -> np.ndarray:
+    """Renumber levels by frequency. Those with one row, which can show nothing, share the last."""
+    counts = np.bincount(codes)
+    places = np.argsort(np.argsort(-counts, kind="stable"))
+    n_kept = min(np.count_nonzero(counts > 1), _MAX_LEVELS)
+    return np.minimum(places, n_kept).astype(np.int32)[codes]

@@ -2,26 +2,35 @@
 
 import numpy as np
 
-from .._support.jit import kernel
+from .._support.jit import kernel, read_only
 
 _VALUE_BINS = 255  # one more is kept for missing values
+# The quantile at which each bin ends. Bins narrow towards the tails, where rare effects live.
+_BIN_ENDS = np.sin(np.linspace(0, np.pi / 2, _VALUE_BINS + 1)[1:]) ** 2
 
 
-def rank_bins(columns: np.ndarray) -> np.ndarray:
+def rank_bins(columns: np.ndarray, more_zeros: np.ndarray | None = None) -> np.ndarray:
     """Bin each row of `columns` by rank, numbering the bins from 0 without gaps.
 
     Missing values, if any, take bin 0. Equal values share a bin, chosen by their middle rank, so a
-    frequent value (the zero of a sparse column) is not merged with its rare neighbours.
+    frequent value (the zero of a sparse column) is not merged with its rare neighbours. A column
+    that holds a zero can be ranked as if it held `more_zeros` besides.
     """
-    columns = np.require(columns, np.float64, ["C", "W"])
-    bins = np.empty(columns.shape, np.uint8)
-    _assign_bins(columns, np.sort(columns), np.empty(_VALUE_BINS + 1), bins)
+    columns = np.require(columns, np.float64, "C")
+    more_zeros = np.zeros(len(columns), np.int64) if more_zeros is None else more_zeros
+    bins, edges = np.empty(columns.shape, np.uint8), np.empty(_VALUE_BINS + 1)
+    _assign_bins(read_only(columns), np.sort(columns), more_zeros, _BIN_ENDS, edges, bins)
     return bins
 
 
 @kernel
 def _assign_bins(
-    columns: np.ndarray, ordered: np.ndarray, edges: np.ndarray, bins: np.ndarray
+    columns: np.ndarray,
+    ordered: np.ndarray,
+    more_zeros: np.ndarray,
+    bin_ends: np.ndarray,
+    edges: np.ndarray,
+    bins: np.ndarray,
 ) -> None:
     n_columns, n_rows = columns.shape
     for column in range(n_columns):
@@ -33,15 +42,20 @@ def _assign_bins(
         for unused in range(len(edges)):
             edges[unused] = np.nan
         n_bins = int(n_present < n_rows)
-        scale = _VALUE_BINS / (2 * n_present)
-        start, last_quantile = 0, -1
+        scale = 1 / (2 * (n_present + more_zeros[column]))
+        start, n_below, place, end = 0, 0, 0, 0.0
         for stop in range(1, n_present + 1):
-            if stop == n_present or ordered[column, stop] != ordered[column, start]:
-                quantile = int((start + stop) * scale)
-                if quantile != last_quantile:
-                    edges[n_bins] = ordered[column, start]
+            value = ordered[column, np.uint64(start)]
+            if stop == n_present or ordered[column, np.uint64(stop)] != value:
+                n_equal = stop - start + (more_zeros[column] if value == 0 else 0)
+                quantile = (2 * n_below + n_equal) * scale
+                if quantile >= end:
+                    edges[n_bins] = value
                     n_bins += 1
-                start, last_quantile = stop, quantile
+                    while bin_ends[place] <= quantile:
+                        place += 1
+                    end = bin_ends[place]
+                start, n_below = stop, n_below + n_equal
 
         for row in range(n_rows):
             found = np.uint64(0)

@@ -1,62 +1,69 @@
-"""Score a run's columns and shadows on the binned table."""
+"""Put the forest's evidence beside the scans', on one scale."""
 
 import numpy as np
 
-from .._boruta.run import Run
-from .._input.target import Target
+from .._boruta.run import Run, Shadows
 from . import sizing
-from .binned import BinnedTable
-from .forest.forest import Forest
-from .levels import order_levels
-from .sampling import Sampler
+from .forest.runner import ForestRunner
+from .scans.scans import Scans
+
+_FOREST_BAR = 0.7  # the forest's best shadow scores this share of the scans' best
+_LEAST_FOREST_BAR = 1.0  # a smaller Z is within the luck of the trees
 
 
 class Engine:
-    """Holds the binned table, and grows a forest on it for each run."""
+    """Scores a column by the better of its scans and its forest Z, in standard errors.
 
-    def __init__(
-        self, table: BinnedTable, target: Target, permute: bool, entropy: bool, n_trees: int | None
-    ) -> None:
-        self.table, self.sampler, self.n_trees = table, Sampler(target), n_trees
-        n_columns, n_rows = table.bins.shape
-        self.forest = Forest(n_columns, permute, entropy, self.sampler.n_classes)
-        self.groups, self.weights = target.groups, np.ones(n_rows, np.float32)
-        if target.weights is not None:
-            self.weights[:] = target.weights / target.weights.mean()
+    The forest's Z has no scale of its own, so each run's shadows give it one.
+    """
 
-    def seconds(self, n_columns: int) -> float:
+    def __init__(self, scans: Scans, forest: ForestRunner | None, covariates: np.ndarray) -> None:
+        self.scans, self.forest, self.covariates = scans, forest, covariates
+
+    def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
-        return self._trees(2 * n_columns, 1) * (self.sampler.n_sampled + 100) * 6e-9
+        seconds = self.scans.seconds(len(run.shadows.sources))
+        if run.is_quick or self.forest is None:
+            return seconds
+        return seconds + self.forest.seconds(2 * min(len(run.columns), sizing.FOREST_COLUMNS))
 
-    def importances(self, run: Run) -> np.ndarray:
-        """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
-        rng = np.random.default_rng(run.seed)
-        sources = np.concatenate([run.columns, run.shadows.sources])
-        seeds = np.concatenate([np.zeros(len(run.columns), np.uint64), run.shadows.seeds])
-        rows = self.sampler.rows(rng)
-        targets, weights = self.sampler.targets(rows, rng), self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
+    def importances(self, runs: list[Run]) -> list[np.ndarray]:
+        """Answer runs that share their columns and their shadows' sources."""
+        sources, seeds = runs[0].shadows
+        n_sources = np.count_nonzero(seeds == seeds[0])  # any others repeat these
+        all_seeds = np.concatenate([run.shadows.seeds[::n_sources] for run in runs])
+        of_shadows = self.scans.of_shadows(sources[:n_sources], all_seeds).reshape(len(runs), -1)
+        n_columns = len(runs[0].columns)
+        scores = np.empty((len(runs), n_columns + len(sources)))
+        scores[:, :n_columns] = self.scans.scores[runs[0].columns]
+        scores[:, n_columns:] = of_shadows[:, : len(sources)]
+        if self.forest is not None and not runs[0].is_quick:
+            for run, of_run in zip(runs, scores, strict=True):
+                self._add_forest(self.forest, run, of_run[:n_columns], of_run[n_columns:])
+        return list(np.sqrt(scores))
 
-        importances = np.empty(len(sources))
-        n_tiles = sizing.n_tiles(len(rows), len(sources))
-        order = rng.permutation(len(sources))
-        for tile in (order[start::n_tiles] for start in range(n_tiles)):
-            n_levels = self.table.n_levels[sources[tile]]
-            ordered, unordered = tile[n_levels == 0], tile[n_levels > 0]
-            bins = self.table.take_bins(sources[ordered], seeds[ordered], rows)
-            if len(unordered):
-                codes = self.table.take_codes(sources[unordered], seeds[unordered], rows)
-                extra = order_levels(codes, n_levels[n_levels > 0], targets, weights, groups, rng)
-                bins = np.vstack([bins, extra])
-            n_trees = self._trees(len(tile), n_tiles)
-            scores = self.forest.importances(bins, targets, weights, groups, n_trees, rng)
-            importances[np.concatenate([ordered, unordered])] = scores
-        return importances
+    def _add_forest(
+        self, forest: ForestRunner, run: Run, of_columns: np.ndarray, of_shadows: np.ndarray
+    ) -> None:
+        """Raise the scores of the leading columns and shadows to what a forest makes of them."""
+        is_filled = forest.table.is_filled
+        columns = _leading(of_columns, is_filled[run.columns], sizing.FOREST_COLUMNS)
+        if not len(columns):
+            return
+        shadows = _leading(of_shadows, is_filled[run.shadows.sources], max(len(columns), 5))
+        chosen = Shadows(run.shadows.sources[shadows], run.shadows.seeds[shadows])
+        seen = np.concatenate([run.columns[columns], self.covariates])
+        z = forest.importances(Run(seen, chosen, run.seed))
+        z = np.maximum(z, 0) / z[len(seen) :].max(initial=_LEAST_FOREST_BAR)
+        # Far past the bar, Z tells more of the forest's size than of the evidence.
+        scaled = _FOREST_BAR * of_shadows.max() * np.where(z > 2, 2 * np.sqrt(z / 2), z)
+        of_columns[columns] = np.maximum(of_columns[columns], scaled[: len(columns)])
+        of_shadows[shadows] = np.maximum(of_shadows[shadows], scaled[len(seen) :])
 
-    def _trees(self, n_columns: int, n_tiles: int) -> int:
-        if self.n_trees is not None:
-            return max(self.n_trees // n_tiles, 2)
-        n_outputs = len(self.sampler.outputs)
-        return sizing.enough_trees(
-            self.sampler.n_sampled, n_columns, n_outputs, self.forest.n_classes
-        )
+
+def _leading(scores: np.ndarray, is_eligible: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of the highest eligible scores, in their own order."""
+    places = np.flatnonzero(is_eligible)
+    if len(places) <= count:
+        return places
+    return np.sort(places[np.argpartition(-scores[places], count)[:count]])

@@ -1,9 +1,11 @@
 """Vectors of 32 numbers for Numba kernels.
 
 They are plain LLVM vectors, which compile to whatever SIMD the processor has. Arithmetic works lane
-by lane in a fixed order. A comparison gives a *mask*: an integer with one bit per lane.
+by lane in a fixed order, and a plain number on the right stands in every lane. A comparison gives a
+*mask*: an integer with one bit per lane.
 """
 
+import math
 import operator
 from typing import Any
 
@@ -18,10 +20,13 @@ WIDTH = 32
 
 _INT32 = ir.IntType(32)
 _MASK = ir.IntType(WIDTH)
+_INTEGER_VECTOR = ir.VectorType(_INT32, WIDTH)
+_FLOAT_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_LOG_2 = math.log(2)
 
 
 class Lanes(types.Type):
-    """The Numba type of `WIDTH` values of one dtype: uint8 or float32."""
+    """The Numba type of `WIDTH` values of one dtype: uint8, uint32 or float32."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
@@ -38,18 +43,34 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
-def _define_operator(symbol: Any, on_floats: str, on_bytes: str) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, Lanes) and a == b else None)
+def _repeat(context: Any, builder: Any, value: Any, value_type: Any, lanes: Lanes) -> Any:
+    if isinstance(value_type, Lanes):
+        return value
+    empty = ir.Constant(context.get_value_type(lanes), None)
+    number = context.cast(builder, value, value_type, lanes.dtype)
+    first = builder.insert_element(empty, number, _INT32(0))
+    return builder.shuffle_vector(first, empty, _INTEGER_VECTOR(None))
+
+
+def _define_operator(symbol: Any, on_floats: str | None, on_integers: str | None) -> None:
+    def result_type(a: Any, b: Any) -> Lanes | None:
+        return a if isinstance(a, Lanes) and (a == b or isinstance(b, types.Number)) else None
+
+    type_callable(symbol)(lambda _: result_type)
 
     @lower_builtin(symbol, Lanes, Lanes)
+    @lower_builtin(symbol, Lanes, types.Number)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return getattr(builder, on_floats if signature.return_type == _FLOATS else on_bytes)(*args)
+        lanes = signature.return_type
+        other = _repeat(context, builder, args[1], signature.args[1], lanes)
+        return getattr(builder, str(on_floats if lanes == _FLOATS else on_integers))(args[0], other)
 
 
 _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.sub, "fsub", "sub")
 _define_operator(operator.mul, "fmul", "mul")
-_define_operator(operator.truediv, "fdiv", "udiv")
+_define_operator(operator.truediv, "fdiv", None)
+_define_operator(operator.and_, None, "and_")
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -88,13 +109,12 @@ def store(_: Any, array: Any, row: Any, start: Any, lanes: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """Repeat a number in every lane: a float as float32, an integer as uint8."""
-    dtype = types.float32 if isinstance(value, types.Float) else types.uint8
+    """Repeat a number in every lane: a float as float32, any integer but a uint32 as uint8."""
+    integer = types.uint32 if value == types.uint32 else types.uint8
+    dtype = types.float32 if isinstance(value, types.Float) else integer
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), None)
-        first = builder.insert_element(empty, args[0], _INT32(0))
-        return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, WIDTH), None))
+        return _repeat(context, builder, args[0], dtype, signature.return_type)
 
     return Lanes(dtype)(dtype), emit
 
@@ -127,14 +147,62 @@ def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def log(_: Any, lanes: Any) -> Any:
-    """Take each lane's natural logarithm."""
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    """Take the larger float of each lane, or `b` if either is NaN."""
+    return _FLOATS(a, b), _emitter(_larger)
 
-    def build(builder: Any, a: Any) -> Any:
-        prototype, name = ir.FunctionType(a.type, [a.type]), f"llvm.log.v{WIDTH}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [a])
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@intrinsic
+def as_floats(_: Any, lanes: Any) -> Any:
+    """Convert integers below 2**31."""
+
+    def build(builder: Any, integers: Any) -> Any:
+        return builder.sitofp(builder.zext(integers, _INTEGER_VECTOR), _FLOAT_VECTOR)
 
     return _FLOATS(lanes), _emitter(build)
+
+
+@intrinsic
+def bit_counts(_: Any, lanes: Any) -> Any:
+    """Count the bits that are set in each uint32."""
+
+    def build(builder: Any, words: Any) -> Any:
+        prototype, name = ir.FunctionType(words.type, [words.type]), f"llvm.ctpop.v{WIDTH}i32"
+        function = cgutils.get_or_insert_function(builder.module, prototype, name)
+        return builder.call(function, [words])
+
+    return lanes(lanes), _emitter(build)
+
+
+@intrinsic
+def _decompose(_: Any, lanes: Any) -> Any:
+    """Split positive floats into a mantissa from 1 to 2 and a power of two."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], _INTEGER_VECTOR)
+        fraction = builder.and_(bits, _INTEGER_VECTOR(2**23 - 1))
+        mantissa = builder.bitcast(builder.or_(fraction, _INTEGER_VECTOR(127 << 23)), _FLOAT_VECTOR)
+        exponent = builder.sub(builder.lshr(bits, _INTEGER_VECTOR(23)), _INTEGER_VECTOR(127))
+        parts = [mantissa, builder.sitofp(exponent, _FLOAT_VECTOR)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_FLOATS, 2)(lanes), emit
+
+
+@subroutine
+def log(lanes: Lanes) -> Lanes:
+    """Take the natural logarithm of positive floats. LLVM's own would go lane by lane."""
+    mantissa, exponent = _decompose(lanes)
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    square = ratio * ratio
+    series = splat(0.0)
+    for power in range(13, 0, -2):  # of twice the inverse hyperbolic tangent
+        series = series * square + 2 / power
+    return series * ratio + exponent * _LOG_2
 
 
 def _fold(builder: Any, vector: Any, combine: Any) -> Any:
@@ -158,9 +226,7 @@ def total(_: Any, lanes: Any) -> Any:
 @intrinsic
 def _largest(_: Any, lanes: Any) -> Any:
     def build(builder: Any, vector: Any) -> Any:
-        return _fold(
-            builder, vector, lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
-        )
+        return _fold(builder, vector, lambda a, b: _larger(builder, a, b))
 
     return types.float32(lanes), _emitter(build)
 

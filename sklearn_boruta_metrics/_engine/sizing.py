@@ -1,33 +1,56 @@
-"""Every rule that sizes the engine's work to its table."""
+"""Every rule that sizes the engine's work to its table, each with the table that needs it."""
 
 import math
 
 from .lanes import WIDTH
 
+# Beside the scans, the forest sees the columns that they rank highest, and as many shadows.
+FOREST_COLUMNS = 256
 MAX_SPLITS = 48
+# Columns with fewer unusual rows cannot show an interaction, and would make a sparse table dense.
+MIN_FILL = 1 / 64
+TRIPLE_COLUMNS = 64  # every pair of this many columns is tried with every third column
+EXPLAINED_VIEWS = 8  # classes or outputs whose residuals and interactions are searched
+PEELED_COLUMNS = 32  # taken out of one view
+
+_PAIR_COLUMNS = 8192  # up to here every pair is tried; wider tables get as many tries in all
 _MIN_NODE_SHARE = 0.05  # of the bag
 _ROWS_PER_CLASS = 9
 _TREES_PER_OUTPUT = 16
-_ROWS_SEEN_WHOLE = 10_000
 _CELLS_PER_TILE = 2**25
 _COLUMNS_PER_TILE = 4096
+_COLUMNS_PER_BLOCK = 4096
 
 
-def enough_trees(n_rows: int, n_columns: int, n_outputs: int, n_classes: int) -> int:
-    """Return the default forest size.
-
-    Few rows make trees cheap and noisy, so they get more, as do many classes or outputs.
-    Dozens of near-copies share their splits, so the forest must be big enough to use each often.
-    """
-    n_targets = n_outputs * (n_classes - 1)
-    for_few_rows = min(max(250 / n_rows, 1), 4)
-    usual = int(8 * n_columns**0.75 * for_few_rows * min(math.sqrt(n_targets), 3))
-    return max(usual, min(n_columns**2 // 30, 1200), _TREES_PER_OUTPUT * n_outputs)
+def trees_alone(n_columns: int, n_outputs: int) -> int:
+    """Return the size of a forest that is the only evidence."""
+    return max(int(16 * n_columns**0.75), 400, _TREES_PER_OUTPUT * n_outputs)
 
 
-def sampled_rows(n_rows: int) -> int:
+def trees_beside_scans(n_columns: int) -> int:
+    """Return the size of a forest that only has to find what the scans cannot."""
+    return max(int(3 * n_columns**0.75), 24)
+
+
+def sampled_rows(n_rows: int, is_alone: bool) -> int:
     """Return the rows that a run sees: a sample that grows with the root of a tall table."""
-    return min(n_rows, math.isqrt(_ROWS_SEEN_WHOLE * n_rows))
+    return min(n_rows, math.isqrt((10_000 if is_alone else 3000) * n_rows))
+
+
+def n_partners(n_columns: int) -> int:
+    """Return how many of the most promising columns are paired with all the others."""
+    return min(n_columns, _PAIR_COLUMNS**2 // n_columns)
+
+
+def shuffles_at_once(n_rows: int, n_columns: int, n_views: int) -> int:
+    """Bound the memory of a scan's row orders and scores, but fill its lanes if rows allow."""
+    by_scores = max(2**20 // (n_columns * n_views), WIDTH // n_views)
+    return max(min(2**23 // n_rows, by_scores), 1)
+
+
+def block_columns(n_cells: int, n_rows: int) -> int:
+    """Return how many columns to handle at a time."""
+    return min(math.ceil(n_cells / n_rows), _COLUMNS_PER_BLOCK)
 
 
 def n_tiles(n_rows: int, n_columns: int) -> int:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from .._boruta.run import Importance
 from .._input.table import Table
 from .._input.target import Kind, Target
 
-_CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",)}
+_CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",), Kind.SURVIVAL: ()}
 
 
 def task_of(estimator: Any, task: str) -> str:
@@ -29,6 +30,7 @@ def task_of(estimator: Any, task: str) -> str:
 def choose_importance(
     table: Table,
     target: Target,
+    covariates: np.ndarray,
     *,
     estimator: Any,
     importance: Any,
@@ -48,27 +50,34 @@ def choose_importance(
             )
         return FunctionImportance(importance, table, target)
 
-    if target.kind is Kind.SURVIVAL and estimator is None:
-        raise ValueError("For survival and other special targets, pass a callable as importance.")
+    if target.kind is Kind.SURVIVAL and estimator is None and importance != "auto":
+        raise ValueError(
+            f"importance={importance!r} cannot judge a survival target without an estimator. Leave "
+            'importance="auto", or pass a survival model as estimator.'
+        )
     if estimator is not None and criterion != "auto":
         raise ValueError(
             f"criterion={criterion!r} is for the built-in forest. Set it on the estimator instead."
         )
     if criterion != "auto" and criterion not in _CRITERIA[target.kind]:
-        allowed = " or ".join(map(repr, _CRITERIA[target.kind]))
+        allowed = " or ".join(map(repr, _CRITERIA[target.kind] or ["auto"]))
         raise ValueError(
             f"criterion={criterion!r} does not suit {target.kind.value}. Use {allowed}, or set "
             "task."
         )
 
     if estimator is None and importance != "shap":
-        from .._engine.binned import BinnedTable
-        from .._engine.engine import Engine
-        from .builtin import EngineImportance
+        from .builtin import built_in_importance
 
-        permute, entropy = importance != "impurity", criterion == "entropy"
-        binned = BinnedTable(table, target.groups, n_jobs)
-        return EngineImportance(Engine(binned, target, permute, entropy, n_trees))
+        return built_in_importance(
+            table,
+            target,
+            covariates,
+            measure=importance,
+            entropy=criterion == "entropy",
+            n_trees=n_trees,
+            n_jobs=n_jobs,
+        )
 
     from .models.importance import ModelImportance
     from .models.setup import explainable_forest, prepare_model

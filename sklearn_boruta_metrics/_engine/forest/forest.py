@@ -8,9 +8,10 @@ import numpy as np
 from ..._support.jit import kernel
 from .. import sizing
 from ..lanes import WIDTH
+from ..layout import row_masks
 from .grow import Plan, Rules, Trees, grow
 from .permutation import permutation_losses
-from .tile import lay_out, row_masks
+from .tile import lay_out
 
 _ERROR_PADDING = 2.0
 _ROWS_FOR_BLOCK_BAGS = 1000

@@ -101,17 +101,18 @@ def _grow(
                 state, thresholds = _draw_thresholds(state, tile, panel, nodes, node)
                 state, roll = draw(state, _ROLLS)
                 luck = load(dice, 0, roll)
-                candidates = at_most(luck, splat(plan.candidate_rate))
+                candidates = at_most(luck, splat(plan.candidate_rate)) & tile.used_lanes[panel]
                 left_weight, right_weight, left_mean, right_mean = _scan(
                     tile, panel, thresholds, plan.target[tree], nodes, node
                 )
                 least = splat(_TINY * nodes.weight[node])
                 candidates &= at_most(least, left_weight) & at_most(least, right_weight)
+                gains = _gains(left_weight, right_weight, left_mean, right_mean, rules.entropy)
+                candidates &= at_most(gains, gains)  # not NaN
                 if not candidates:
                     continue
-                gains = _gains(left_weight, right_weight, left_mean, right_mean, rules.entropy)
                 # Copies of a column tie, and each must get its turn to be confirmed.
-                nudged = gains + gains * luck * splat(_NUDGE)
+                nudged = gains + gains * luck * _NUDGE
                 best = lanes.argmax(where(candidates, nudged, splat(-np.inf)))
                 column, threshold = tile.panel_columns[panel, best], lane(thresholds, best)
                 trees.node[tree, split] = node

@@ -13,8 +13,9 @@ import numpy as np
 from ..._support.jit import kernel, subroutine
 from .. import lanes
 from ..lanes import WIDTH, at_most, load, splat, store, where
+from ..layout import aligned_zeros
 from .grow import Plan, Trees
-from .tile import Tile, aligned_zeros
+from .tile import Tile
 
 _STRETCH = 8  # blocks of rows predicted together: few enough to stay in the first-level cache
 

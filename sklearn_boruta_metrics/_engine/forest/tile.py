@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._support.jit import kernel
 from ..lanes import WIDTH
+from ..layout import aligned_zeros, padded, row_masks
 
-_CACHE_LINE = 64
 _MIN_PANELS = 4  # so that a column of a narrow table meets more than one set of rivals
 
 
@@ -18,6 +18,7 @@ class Tile(NamedTuple):
     bins: np.ndarray  # (columns, rows): scoring reads 32 rows of a column at once
     panels: np.ndarray  # (panels, rows * WIDTH): growing reads 32 columns of a row at once
     panel_columns: np.ndarray  # (panels, WIDTH): the column in each lane, or -1
+    used_lanes: np.ndarray  # per panel: the mask of the lanes that hold a column
     ceilings: np.ndarray  # (panels, WIDTH): the highest threshold that splits each lane
     weights: np.ndarray  # (1, rows)
     weighted_targets: np.ndarray  # (targets, rows): weight times a target between 0 and 1
@@ -36,35 +37,18 @@ def lay_out(
     panel_columns = deals.reshape(n_deals, WIDTH, per_deal).swapaxes(1, 2).reshape(-1, WIDTH).copy()
 
     ceilings = np.maximum(bins.max(axis=1), 1)[panel_columns] - 1
-    bins = _pad(bins, np.uint8)
+    bins = padded(bins, np.uint8)
     panels = aligned_zeros((len(panel_columns), bins.shape[1] * WIDTH), np.uint8)
     _interleave(bins, panel_columns, panels)
     return Tile(
         bins,
         panels,
         panel_columns,
+        row_masks(panel_columns >= 0)[:, 0],
         ceilings,
-        _pad(weights[None], np.float32),
-        _pad(targets * weights, np.float32),
+        padded(weights[None], np.float32),
+        padded(targets * weights, np.float32),
     )
-
-
-def row_masks(flags: np.ndarray) -> np.ndarray:
-    """Pack each row of booleans into masks of `WIDTH` bits."""
-    return np.packbits(_pad(flags, np.bool_), axis=1, bitorder="little").view("<u4")
-
-
-def aligned_zeros(shape: tuple[int, int], dtype: type) -> np.ndarray:
-    """Allocate on a cache line: a vector that straddles two takes twice as long to move."""
-    buffer = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, buffer, offset=-buffer.ctypes.data % _CACHE_LINE)
-
-
-def _pad(array: np.ndarray, dtype: type) -> np.ndarray:
-    n_rows = array.shape[1]
-    padded = aligned_zeros((len(array), n_rows + -n_rows % WIDTH), dtype)
-    padded[:, :n_rows] = array
-    return padded
 
 
 @kernel

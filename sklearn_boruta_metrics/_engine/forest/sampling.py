@@ -1,10 +1,10 @@
 """Draw the rows and the targets for one run of the built-in forest."""
 
 import numpy as np
-from scipy.stats import rankdata
 
-from .._input.target import Kind, Target
-from . import sizing
+from ..._input.target import Kind, Target
+from .. import sizing
+from ..covariates import Covariates
 
 _STRATA = 8  # of a regression target
 
@@ -12,18 +12,20 @@ _STRATA = 8  # of a regression target
 class Sampler:
     """Holds y as the forest needs it: class codes, or ranks scaled to run from 0 to 1."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, covariates: Covariates | None, is_alone: bool) -> None:
         self.outputs = strata = target.values[np.ptp(target.values, axis=1) > 0]
         # A tree treats an amount like two classes: as one target between 0 and 1.
         self.n_classes = max(map(len, target.classes)) if target.kind is Kind.CLASSES else 2
         if target.kind is Kind.AMOUNTS:
-            places = rankdata(self.outputs, axis=1)  # no outlier can sway a rank
-            places -= places.min(axis=1, keepdims=True)
-            self.outputs = (places / places.max(axis=1, keepdims=True)).astype(np.float32)
+            self.outputs = _from_0_to_1(np.array(list(map(_ranks, self.outputs))))
             strata = (self.outputs * (_STRATA - 1) + 0.5).astype(np.int32)
+        if covariates is not None:
+            plain = self.targets(np.arange(self.outputs.shape[1]), np.random.default_rng(0))
+            self.outputs = _from_0_to_1(covariates.residuals(plain.astype(np.float64)))
+            self.n_classes = 2
 
         self._n_rows = self.outputs.shape[1]
-        self.n_sampled = sizing.sampled_rows(self._n_rows)
+        self.n_sampled = sizing.sampled_rows(self._n_rows, is_alone)
         if self.n_sampled < self._n_rows:
             sizes = [np.bincount(stratum).astype(np.float32)[stratum] for stratum in strata]
             self._stratum_sizes = np.min(sizes, axis=0)
@@ -47,3 +49,14 @@ class Sampler:
             classes = outputs[i % len(outputs)]
             target[:] = (rng.permutation(classes.max() + 1) % 2)[classes]
         return targets
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Return middle ranks, which no outlier can sway."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[codes]
+
+
+def _from_0_to_1(outputs: np.ndarray) -> np.ndarray:
+    outputs = outputs - outputs.min(axis=1, keepdims=True)
+    return (outputs / np.maximum(outputs.max(axis=1, keepdims=True), 1e-300)).astype(np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._support.jit import kernel
+from ..._support.jit import kernel
 
 _FEW_LEVELS = 12  # up to here a tree can take a random order apart, and interactions survive
 _PRIOR_WEIGHT = 2.0  # rows of average target that every level starts with

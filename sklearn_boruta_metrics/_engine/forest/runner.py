@@ -1,0 +1,83 @@
+"""Grow a run's forest on the binned table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._boruta.run import Run
+from .. import sizing
+from ..binned import BinnedTable
+from .forest import Forest
+from .levels import order_levels
+from .sampling import Sampler
+
+
+@dataclass(frozen=True)
+class ForestRunner:
+    """Draws a run's rows, makes its shadows, and scores them with its columns."""
+
+    table: BinnedTable
+    sampler: Sampler
+    forest: Forest
+    weights: np.ndarray
+    n_trees: int | None  # None sizes each forest to its run
+    is_alone: bool  # there are no scans
+
+    def seconds(self, n_columns: int) -> float:
+        """Guess how long a run with so many columns and shadows takes."""
+        n_rows = self.sampler.n_sampled
+        return (self._trees(n_columns) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
+
+    def importances(self, run: Run) -> np.ndarray:
+        """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
+        rng = np.random.default_rng(run.seed)
+        sources = np.concatenate([run.columns, run.shadows.sources])
+        rows = self.sampler.rows(rng)
+        targets, weights = self.sampler.targets(rows, rng), self.weights[rows].astype(np.float32)
+        groups = self.table.shuffler.groups
+        groups = None if groups is None else groups[rows]
+        shuffles = self._shuffles(run, rows)
+
+        importances = np.empty(len(sources))
+        n_tiles = sizing.n_tiles(len(rows), len(sources))
+        if n_tiles > 1:
+            shuffles = [(rng.permutation(places), donors) for places, donors in shuffles]
+        for tile in range(n_tiles):
+            dealt = [(places[tile::n_tiles], donors) for places, donors in shuffles]
+            pieces = []
+            for places, donors in dealt:
+                columns = sources[places]
+                bins = self.table.store.take(columns, donors)
+                if (is_category := self.table.is_category[columns]).any():
+                    levels = self.table.take_levels(columns[is_category], donors)
+                    n_levels = self.table.n_bins[columns[is_category]]
+                    bins[is_category] = order_levels(
+                        levels, n_levels, targets, weights, groups, rng
+                    )
+                pieces.append(bins)
+            bins = np.concatenate(pieces)
+            scores = self.forest.importances(
+                bins, targets, weights, groups, self._trees(len(bins)), rng
+            )
+            importances[np.concatenate([places for places, _ in dealt])] = scores
+        return importances
+
+    def _shuffles(self, run: Run, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the places in the run that share an order of rows, each with those rows."""
+        shuffles = [(np.arange(len(run.columns)), rows)]
+        varies = self.table.varies[run.shadows.sources]
+        for seed, flag in dict.fromkeys(
+            zip(run.shadows.seeds.tolist(), varies.tolist(), strict=True)
+        ):
+            seeds = np.array([seed], np.uint64)
+            donors = self.table.shuffler.donors(seeds, np.array([flag]), self.table.n_rows)[0]
+            places = np.flatnonzero((run.shadows.seeds == seeds) & (varies == flag))
+            shuffles.append((len(run.columns) + places, donors[rows]))
+        return shuffles
+
+    def _trees(self, n_columns: int) -> int:
+        if self.n_trees is not None:
+            return self.n_trees
+        if self.is_alone:
+            return sizing.trees_alone(n_columns, len(self.sampler.outputs))
+        return sizing.trees_beside_scans(n_columns)

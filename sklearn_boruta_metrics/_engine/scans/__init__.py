@@ -1,0 +1,1 @@
+"""Exact evidence: every row, every cut of every column, and every pair of columns."""

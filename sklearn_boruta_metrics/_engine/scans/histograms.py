@@ -1,0 +1,260 @@
+"""Score columns from their histograms, against 32 targets at once.
+
+A lane holds one view of the target, shuffled or not. It is scaled to a sum of 0 and a sum of
+squares of 1, and each row has a *mass*, its share of that variance. So the sum over rows of mass m
+has the variance m(1 - m), and every shape's squared z follows from the sums and masses by bin.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..._support.jit import kernel, subroutine
+from .. import lanes
+from ..lanes import WIDTH, Lanes, as_floats, at_most, load, maximum, splat, store, where
+from ..store import Store, span
+
+BEST, TREND, TYPICAL = range(3)  # the scores that a scan gives
+NORMAL_SCORES = ndtri((np.arange(4096) + 0.5) / 4096)  # by quantile
+
+# Each shape but the plain trend pays twice the log of the looks that it takes, over the share of
+# the false hits that it may have. Neighbouring cuts resemble each other, so k count as k**0.7.
+CUT_PRICE, CUTS_POWER, LEVEL_PRICE, GAP_PRICE, GROUPS_PRICE = 4.6, 0.7, 3.0, 2.0, 6.0
+ROWS_FOR_FINE_GROUPS = 256
+
+_LEAST_MASS = 1e-9  # below this, a sum is float32 rounding
+_ROWS_PER_SUBTOTAL = 1024  # float32 stops growing after 2**24 additions
+
+
+class Shapes(NamedTuple):
+    """What a scan needs to know of each column; see `BinnedTable`."""
+
+    n_bins: np.ndarray
+    is_category: np.ndarray
+    has_gaps: np.ndarray
+    place_in_codes: np.ndarray  # or -1, if the store has its levels
+    codes: np.ndarray
+
+
+class Work(NamedTuple):
+    """The lanes' targets, and room for one column's histogram."""
+
+    targets: np.ndarray  # (1, rows * WIDTH) bytes
+    scale: np.ndarray  # per row: what its target is multiplied by, the root of its mass
+    moments: np.ndarray  # per lane: the mean, one over the spread, and the heaviness of each tail
+    sums: np.ndarray  # (bins, WIDTH)
+    masses: np.ndarray  # per bin
+
+
+@kernel
+def deal(
+    views: np.ndarray, takers: np.ndarray, view_of: np.ndarray, shuffle_of: np.ndarray, work: Work
+) -> None:
+    """Fill each lane with a view under a shuffle, and measure it. The means start as guesses."""
+    guess = load(work.moments, 0, 0)
+    zero = total = squares = upper = lower = splat(0.0)
+    total_scale = 0.0
+    n_rows = len(work.scale)
+    for first in range(0, n_rows, _ROWS_PER_SUBTOTAL):
+        last = first + _ROWS_PER_SUBTOTAL if first + _ROWS_PER_SUBTOTAL < n_rows else n_rows
+        for lane in range(len(view_of)):
+            view, shuffle = np.uint64(view_of[lane]), np.uint64(shuffle_of[lane])
+            for row in range(first, last):
+                taker = np.uint32(takers[shuffle, np.uint64(row)])
+                work.targets[0, np.uint64(row * WIDTH + lane)] = views[view, taker]
+        some_total = some_squares = some_upper = some_lower = zero
+        for row in range(first, last):
+            value = (as_floats(load(work.targets, 0, row * WIDTH)) - guess) * work.scale[row]
+            square, is_high = value * value, at_most(zero, value)
+            some_total, some_squares = some_total + value, some_squares + square
+            some_upper = some_upper + where(is_high, square * square, zero)
+            some_lower = some_lower + where(is_high, zero, square * square)
+            total_scale += work.scale[row]
+        total, squares = total + some_total, squares + some_squares
+        upper, lower = upper + some_upper, lower + some_lower
+
+    store(work.moments, 0, 0, guess + total / total_scale)
+    store(work.moments, 1, 0, squares)
+    store(work.moments, 2, 0, upper)
+    store(work.moments, 3, 0, lower)
+
+
+def finish_moments(work: Work) -> None:
+    """Turn the sums of powers that `deal` leaves into the moments that `scan` reads.
+
+    A tail's heaviness is the root of its excess kurtosis, which for a rare class is the skewness.
+    """
+    squares = np.maximum(work.moments[1], 1e-12)
+    as_if_normal = 1.5 / len(work.scale)
+    work.moments[2:] = np.sqrt(np.maximum(work.moments[2:] / squares**2 - as_if_normal, 0))
+    work.moments[1] = 1 / np.sqrt(squares)
+
+
+@kernel
+def scan(
+    table: Store,
+    shapes: Shapes,
+    columns: np.ndarray,
+    shrinks: np.ndarray,
+    normal_scores: np.ndarray,
+    work: Work,
+    scores: np.ndarray,
+) -> None:
+    """Write three rows of `scores` a column: its best shape's, its trend's and its typical cut's.
+
+    `shrinks` multiplies each z; it has a row per column, or one for all.
+    """
+    for place in range(len(columns)):
+        column = columns[place]
+        n_bins, is_category = shapes.n_bins[column], shapes.is_category[column]
+        _fill(table, shapes, column, work)
+        shrink = load(shrinks, place if len(shrinks) > 1 else 0, 0)
+        unit = load(work.moments, 1, 0) * shrink
+        tails = load(work.moments, 2, 0) / shrink, load(work.moments, 3, 0) / shrink
+
+        # Gaps are judged apart, and the other shapes on the rows that are present.
+        first = np.int64(shapes.has_gaps[column])
+        gap_mass, gap_sum = work.masses[0] * first, load(work.sums, 0, 0) * unit * first
+        present = 1 + _LEAST_MASS - gap_mass
+        squared, tilt = _split(gap_sum, gap_mass, 1.0, tails)
+        typical = squared * gap_mass
+        best = _discounted(squared, tilt) - (GAP_PRICE if n_bins > 2 else 0.0)
+
+        per_present, shift = 1 / present, gap_sum / present
+        trend = running = cut = cut_tilt = splat(0.0)
+        below = mean = mean_square = mean_cube = 0.0
+        for b in range(first, n_bins):
+            mass = work.masses[np.uint64(b)]
+            total = load(work.sums, b, 0) * unit + shift * mass
+            store(work.sums, b, 0, total)
+            quantile = int((below + mass / 2) * per_present * len(normal_scores))
+            height = normal_scores[np.uint64(quantile) % np.uint64(len(NORMAL_SCORES))]
+            trend = trend + total * height
+            mean += mass * height
+            mean_square += mass * height * height
+            mean_cube += mass * height * height * height
+            below += mass
+
+            running = total if is_category else running + total
+            squared, tilt = _split(running, mass if is_category else below, per_present, tails)
+            typical = typical + squared * mass
+            # A cheap bound on the discount is enough to pick the cut.
+            is_better = at_most(cut * (tilt + 3.0), squared * (cut_tilt + 3.0))
+            cut, cut_tilt = where(is_better, squared, cut), where(is_better, tilt, cut_tilt)
+
+        n_present = n_bins - first
+        looks = 2 * math.log(n_present)
+        price = LEVEL_PRICE + looks if is_category else CUT_PRICE + CUTS_POWER * looks
+        best = maximum(_discounted(cut, cut_tilt) - price, best)
+
+        centre = mean * per_present
+        variance = mean_square - centre * mean + _LEAST_MASS
+        third_moment = mean_cube - 3 * centre * mean_square + 2 * centre * centre * mean
+        squared, tilt = _standardised(trend, 1 / variance, third_moment / variance, tails)
+        trend = _discounted(squared, tilt) * (1 - is_category)
+        best = maximum(trend, best)
+
+        n_groups = 64 if table.n_rows >= ROWS_FOR_FINE_GROUPS and not is_category else 16
+        while n_present > 2 and n_groups >= 4:
+            if not is_category:
+                n_present, first = _merge(work, first, n_present, n_groups * per_present), 0
+            price = 0.0 if is_category else GROUPS_PRICE
+            best = maximum(_chi_square(work, n_present, tails) - price, best)
+            n_groups = 0 if is_category else n_groups // 4
+
+        store(scores, 3 * place + BEST, 0, maximum(best, splat(0.0)))
+        store(scores, 3 * place + TREND, 0, trend)
+        store(scores, 3 * place + TYPICAL, 0, typical)
+
+
+@subroutine
+def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
+    """Sum the targets and the masses by bin. The usual bin is whatever the others leave."""
+    n_bins, coded = shapes.n_bins[column], shapes.place_in_codes[column]
+    usual = table.usual[column] if coded < 0 else -1
+    for b in range(n_bins):
+        store(work.sums, b, 0, splat(0.0))
+        work.masses[b] = 0.0
+
+    mean = load(work.moments, 0, 0)
+    start, stop, is_whole = span(table, column)
+    for cell in range(start, stop):
+        row = cell - start if is_whole else np.uint64(table.rows[cell])
+        b = np.uint32(table.bins[cell]) if coded < 0 else np.uint32(shapes.codes[coded, row])
+        if b != usual:
+            scale = work.scale[row]
+            value = (as_floats(load(work.targets, 0, np.int64(row) * WIDTH)) - mean) * scale
+            store(work.sums, b, 0, load(work.sums, b, 0) + value)
+            work.masses[b] += scale * scale
+
+    if usual >= 0:
+        total, mass = splat(0.0), 1.0
+        for b in range(n_bins):
+            total, mass = total - load(work.sums, b, 0), mass - work.masses[b]
+        store(work.sums, usual, 0, total)
+        work.masses[usual] = mass if mass > 0 else 0.0
+
+
+@subroutine
+def _split(
+    total: Lanes, mass: float, per_whole: float, tails: tuple[Lanes, Lanes]
+) -> tuple[Lanes, Lanes]:
+    """Standardise the sum over one side of a split."""
+    share = mass * per_whole
+    return _standardised(total, 1 / (abs(mass * (1 - share)) + _LEAST_MASS), 1 - 2 * share, tails)
+
+
+@subroutine
+def _standardised(
+    total: Lanes, precision: float, lean: float, tails: tuple[Lanes, Lanes]
+) -> tuple[Lanes, Lanes]:
+    """Return z squared, and z times the sum's skewness. `lean` is a column's m3 / m2."""
+    signed = total * (lean * precision)
+    return total * total * precision, maximum(signed * tails[0], signed * tails[1] * -1.0)
+
+
+@subroutine
+def _discounted(squared: Lanes, tilt: Lanes) -> Lanes:
+    """Count z squared as Bennett's bound does: a few coincidences of rare things prove little."""
+    more = tilt + 1.0
+    exact = squared * (more * lanes.log(more) - tilt) * 2.0 / (tilt * tilt)
+    return where(at_most(tilt, splat(0.25)), squared * 3.0 / (tilt + 3.0), exact)
+
+
+@subroutine
+def _merge(work: Work, first: int, n_bins: int, groups_per_mass: float) -> int:
+    """Merge neighbouring bins into groups of like mass, from place 0, and return their number."""
+    place, last_group, below = -1, -1, 0.0
+    total, group_mass = splat(0.0), 0.0
+    for b in range(first, first + n_bins):
+        mass = work.masses[np.uint64(b)]
+        group = int((below + mass / 2) * groups_per_mass)
+        goes_on = int(group == last_group)
+        place += 1 - goes_on
+        total = total * goes_on + load(work.sums, b, 0)
+        group_mass = group_mass * goes_on + mass
+        store(work.sums, place, 0, total)
+        work.masses[np.uint64(place)] = group_mass
+        last_group, below = group, below + mass
+    return place + 1
+
+
+@subroutine
+def _chi_square(work: Work, n_groups: int, tails: tuple[Lanes, Lanes]) -> Lanes:
+    """Return the squared z that is as unlikely as the differences between the groups.
+
+    Heavy tails and small groups make the sum vary as if it had fewer degrees of freedom.
+    """
+    chi_square, rarity = splat(0.0), 0.0
+    for group in range(n_groups):
+        total, precision = load(work.sums, group, 0), 1 / (work.masses[group] + _LEAST_MASS)
+        chi_square = chi_square + total * total * precision
+        rarity += precision
+    degrees = n_groups - 1.0 + _LEAST_MASS
+    variance = (tails[0] * tails[0] + tails[1] * tails[1]) * rarity + 2 * degrees
+    ratio = maximum(chi_square / degrees, splat(1.0))
+    excess = (ratio - 1.0 - lanes.log(ratio)) * (2 * degrees * degrees) / variance
+    # That is Chernoff's bound, which overstates the chance by a factor of about e.
+    return where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)

@@ -1,0 +1,98 @@
+"""Scan any columns against any views of the target, under any shuffles."""
+
+import numpy as np
+
+from ..._support.jit import read_only
+from ..binned import BinnedTable
+from ..lanes import WIDTH
+from ..layout import aligned_zeros
+from ..store import N_BINS
+from . import histograms
+from .histograms import Shapes, Work
+
+_CELLS_PER_CALL = 2**27  # Ctrl-C has to wait for a kernel
+
+
+class Scanner:
+    """Feeds the histogram kernels, 32 pairings of a view with a shuffle at a time.
+
+    A shadow is a column in another order of rows, which is the same as the column itself against
+    the target in the reverse order. So only the target is ever moved.
+    """
+
+    def __init__(self, table: BinnedTable, scale: np.ndarray) -> None:
+        self.table = table
+        self._scale = (scale / np.sqrt(np.square(scale).sum())).astype(np.float32)
+        pooled = sorted(table.codes)
+        place_in_codes = np.full(table.n_columns, -1)
+        place_in_codes[pooled] = np.arange(len(pooled))
+        codes = np.array([table.codes[column] for column in pooled], np.int32)
+        codes = codes.reshape(len(pooled), table.n_rows)
+        table.codes = dict(zip(pooled, codes, strict=True))  # views, so that they exist once
+        self._shapes = Shapes(
+            table.n_bins, table.is_category, table.has_gaps, place_in_codes, codes
+        )
+
+    def scan(
+        self,
+        views: np.ndarray,
+        columns: np.ndarray,
+        seeds: np.ndarray | None = None,
+        shrinks: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Return the three kinds of score, in an array of shape (3, columns, views, shuffles).
+
+        With no `seeds` there is one shuffle, which changes nothing. `shrinks` has a row for each
+        column of the table and a column for each view.
+        """
+        n_rows, shuffler = self.table.n_rows, self.table.shuffler
+        if seeds is None:
+            return self._scan(views, columns, np.arange(n_rows, dtype=np.int32)[None], shrinks)
+        varies = self.table.varies[columns]
+        if shuffler.groups is None:
+            return self._scan(views, columns, shuffler.takers(seeds, varies, n_rows), shrinks)
+        scores = np.empty((3, len(columns), len(views), len(seeds)), np.float32)
+        for flag in np.unique(varies):
+            takers = shuffler.takers(seeds, np.full(len(seeds), flag), n_rows)
+            scores[:, varies == flag] = self._scan(views, columns[varies == flag], takers, shrinks)
+        return scores
+
+    def _scan(
+        self, views: np.ndarray, columns: np.ndarray, takers: np.ndarray, shrinks: np.ndarray | None
+    ) -> np.ndarray:
+        store, shapes = self.table.store.for_kernels(), Shapes(*map(read_only, self._shapes))
+        views, columns = read_only(views), np.array(columns, np.int64)
+        n_bins = shapes.n_bins[columns].max(initial=N_BINS)
+        work = Work(
+            targets=aligned_zeros((1, store.n_rows * WIDTH), np.uint8),
+            scale=read_only(self._scale),
+            moments=aligned_zeros((4, WIDTH), np.float32),
+            sums=aligned_zeros((n_bins, WIDTH), np.float32),
+            masses=np.empty(n_bins),
+        )
+        means = views.mean(axis=1)
+        view_of, shuffle_of = np.divmod(np.arange(len(views) * len(takers)), len(takers))
+        lane_shrinks = np.ones((1 if shrinks is None else len(columns), WIDTH), np.float32)
+        lane_scores = np.empty((3 * len(columns), WIDTH), np.float32)
+        scores = np.empty((3 * len(columns), len(view_of)), np.float32)
+        step = max(_CELLS_PER_CALL * self.table.n_columns // max(len(store.bins), 1), 1)
+        for first in range(0, len(view_of), WIDTH):
+            dealt = slice(first, first + WIDTH)
+            n_lanes = len(view_of[dealt])
+            work.moments[0, :n_lanes] = means[view_of[dealt]]
+            histograms.deal(views, takers, view_of[dealt], shuffle_of[dealt], work)
+            histograms.finish_moments(work)
+            if shrinks is not None:
+                lane_shrinks[:, :n_lanes] = shrinks[np.ix_(columns, view_of[dealt])]
+            for start in range(0, len(columns), step):
+                histograms.scan(
+                    store,
+                    shapes,
+                    columns[start : start + step],
+                    lane_shrinks if shrinks is None else lane_shrinks[start : start + step],
+                    histograms.NORMAL_SCORES,
+                    work,
+                    lane_scores[3 * start :],
+                )
+            scores[:, dealt] = lane_scores[:, :n_lanes]
+        return scores.reshape(len(columns), 3, len(views), len(takers)).swapaxes(0, 1)
