@@ -74,6 +74,17 @@ def test_a_sparse_table_is_limited_by_what_it_stores(rng):
         Table(np.broadcast_to(0.0, (100_000, 50_000)))
 
 
+def test_too_many_stored_values_are_refused(monkeypatch):
+    monkeypatch.setattr("sklearn_boruta_metrics._input.table._MAX_STORED_VALUES", 3)
+    with pytest.raises(ValueError, match="4 stored values"):
+        Table(sparse.csr_array(np.eye(4)))
+
+
+def test_a_tuple_is_no_label():
+    with pytest.raises(TypeError, match="'pair' of X holds a tuple"):
+        Table(pd.DataFrame({"pair": [(1, 2), (3, 4)]})).read(0, 1)
+
+
 def test_a_sparse_table_is_made_canonical_on_a_copy():
     X = sparse.csc_array(([1.0, 2.0, 4.0], [2, 0, 2], [0, 3]), shape=(3, 1))
     data = Table(X).data

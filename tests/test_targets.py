@@ -236,3 +236,13 @@ def test_an_index_in_another_order_is_announced(table, name):
         for index in (X.index, X.index + 100):
             given[name] = given[name].set_axis(index)
             assert_same_fit(fit(X, **given, maxRuns=12), selector)
+
+
+def test_a_survival_event_comes_first_if_either_field_could_be_it():
+    target = target_of(np.rec.fromarrays([[1, 1, 0], [0, 1, 1]]))
+    np.testing.assert_array_equal(target.values[0], [1, 1, 0])
+
+
+def test_a_callable_gets_any_text_as_y(prices):
+    y = list(map("${}".format, prices))
+    assert target_of(y, for_callable=True).given.tolist() == y

@@ -87,6 +87,16 @@ def test_iso_dates_are_parsed(moments, spelling, unit):
     assert block.times[0].is_date
 
 
+def test_strays_among_dates_are_gaps(moments):
+    strays = ["0", "31/12/2024", *(f"TBD-{number}" for number in range(30))]
+    expected = [np.nan] * len(strays) + moments.as_unit("s").asi8.tolist()
+    assert_read_as([*strays, *moments.astype(str)], expected)
+
+
+def test_bytes_are_text():
+    assert_read_as([b"1.5", b"2.5", b"?"], [1.5, 2.5, np.nan], CONTAINERS)
+
+
 def test_zones_and_times_of_day_are_parsed():
     assert_read_as(["1970-01-01 02:00+01:00", "1970-01-01 02:00+02:00"], [3600, 0])
     assert not assert_read_as(["00:01:30", "02:00"], [90, 7200]).times[0].is_date
@@ -180,6 +190,9 @@ LABELS = {
     "streets": lambda n: f"{n % 90 + 4}th Street",
     "free text": lambda n: f"{n % 50} of us waited {n} minutes, for $3.50 off",
     "bands": lambda n: f"{n % 20 * 5}-{n % 20 * 5 + 4}",
+    "a few pairs": lambda n: f"{n % 3}_{n % 2}",
+    "a number and a word": lambda n: ["0", "some"][n % 2],
+    "answers": lambda n: f"{n} kg" if n % 2 else f"no idea, {n}",
     "a few amounts": lambda n: f"{n % 12} months",
     "a few counts and more": lambda n: ["0", "1", "2", "3+"][n % 4],
     "a few counts and words": lambda n: ["1", "2", "3", "refused", "unsure"][n % 5],
@@ -202,6 +215,8 @@ def test_a_categorical_dtype_is_believed_unless_it_holds_measurements(rng, momen
         [row if row % 2 else f"A{row}" for row in range(N)],
     ):
         assert_labels(cells, [categorical])
+    others = [lambda cells: pl.from_pandas(categorical(cells)), lambda c: pa.table(categorical(c))]
+    assert_labels([f"${row % 20}" for row in range(N)], others)
 
 
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv, pyarrow.csv.read_csv])

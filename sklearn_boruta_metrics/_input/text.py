@@ -40,8 +40,9 @@ def read_text(levels: list[str], label: str, may_be_codes: bool) -> Reading | No
     """
     if not any(map(may_be_value, _sample(levels, _GLANCE_SIZE))):
         return None
-    parse = _choose_parser([level.strip() for level in _sample(levels, _SAMPLE_SIZE)])
-    if parse is None:
+    sample = [level.strip() for level in _sample(levels, _SAMPLE_SIZE)]
+    parse = _choose_parser(sample)
+    if parse is None or (parse is _number and _are_plainly_tickets(sample)):
         return None
     cells = list(map(str.strip, levels))
     reading = Reading(_parse(cells, parse), is_time=parse is not _number, is_date=parse is _date)
@@ -72,6 +73,13 @@ def _choose_parser(sample: list[str]) -> Callable[[str], float] | None:
     best = max(is_read, key=lambda parse: is_read[parse].sum())
     n_values = (is_read[best] | list(map(is_spelt_value, sample))).sum()
     return best if 4 * n_values >= len(sample) else None
+
+
+def _are_plainly_tickets(sample: list[str]) -> bool:
+    """Spot digits among many codes with letters, which spares parsing every cell."""
+    others = [cell for cell in sample if not cell.isdigit()]
+    codes = [cell for cell in others if _is_like_a_code(cell) and not is_spelt_value(cell)]
+    return len(codes) == len(others) > _SAMPLE_SIZE / 8
 
 
 def _parse(cells: list[str], parse: Callable[[str], float]) -> np.ndarray:

@@ -36,14 +36,14 @@ def array_seconds(times: np.ndarray) -> np.ndarray:
 
 def seconds(time: Any) -> float:
     """Convert one time object."""
-    if hasattr(time, "to_timestamp"):  # a pandas Period
-        time = time.to_timestamp()
+    if isinstance(time, dt.datetime):
+        return (time - (_UTC_EPOCH if time.tzinfo else _EPOCH)).total_seconds()
+    if isinstance(time, dt.date):
+        return (time - _EPOCH.date()).total_seconds()
+    if isinstance(time, dt.time):
+        return seconds(dt.datetime.combine(_EPOCH, time))
+    if isinstance(time, dt.timedelta):
+        return time.total_seconds()
     if isinstance(time, _NUMPY_TYPES):
         return float(array_seconds(np.array([time]))[0])
-    if isinstance(time, dt.time):
-        time = dt.datetime.combine(_EPOCH, time)
-    if isinstance(time, dt.datetime):
-        time = time - (_UTC_EPOCH if time.tzinfo else _EPOCH)
-    elif isinstance(time, dt.date):
-        time = time - _EPOCH.date()
-    return float(time.total_seconds())
+    return seconds(time.to_timestamp())  # a pandas Period
