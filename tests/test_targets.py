@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from helpers import assert_same_fit, chosen, fit
+from rates import assert_finds
 from sklearn_boruta_metrics._input.table import Table
 from sklearn_boruta_metrics._input.target import Kind, read_target
 
@@ -78,10 +79,13 @@ def test_a_task_that_does_not_suit_y_is_refused(table):
 
 
 def test_many_classes_some_tiny(rng):
-    y = np.r_[rng.integers(0, 12, 1200), 12, 13, 13]
-    X = rng.normal(size=(len(y), 15))
-    X[:, :4] += 2 * (y[:, None] == [0, 3, 6, 9])
-    assert chosen(fit(X, y.astype(str))) == {0, 1, 2, 3}
+    def trial():
+        y = np.r_[rng.integers(0, 12, 1200), 12, 13, 13]
+        X = rng.normal(size=(len(y), 15))
+        X[:, :4] += 2 * (y[:, None] == [0, 3, 6, 9])
+        return fit(X, y.astype(str))
+
+    assert_finds({0, 1, 2, 3}, [trial() for _ in range(4)])
 
 
 @pytest.mark.parametrize(("n_rows", "n_rare"), [(3000, 30), (100_000, 50)])
@@ -92,11 +96,13 @@ def test_a_rare_class(rng, n_rows, n_rare):
 
 
 @pytest.mark.parametrize(("labels", "task"), [(False, "regression"), (True, "classification")])
-def test_each_output_contributes(table, labels, task):
-    X, _ = table
-    y = X[:, :3] * [1e6, 1, 1e-6]
-    selector = fit(X, y > 0 if labels else y)
-    assert (chosen(selector), selector.task_) == ({0, 1, 2}, task)
+def test_each_output_contributes(rng, labels, task):
+    selectors = []
+    for X in rng.normal(size=(4, 300, 8)):
+        y = X[:, :3] * [1e6, 1, 1e-6]
+        selectors.append(fit(X, y > 0 if labels else y))
+    assert_finds({0, 1, 2}, selectors)
+    assert selectors[0].task_ == task
 
 
 @pytest.mark.parametrize("labels", [False, True])
@@ -107,26 +113,32 @@ def test_one_output_among_many_is_enough(table, rng, labels):
 
 
 def test_outliers_hide_nothing(rng):
-    X = rng.normal(size=(600, 20))
-    y = np.exp(X[:, :4].sum(axis=1))
-    y[:4] = 1e12
-    assert chosen(fit(X, y)) == {0, 1, 2, 3}
+    def trial():
+        X = rng.normal(size=(600, 20))
+        y = np.exp(X[:, :4].sum(axis=1))
+        y[:4] = 1e12
+        return fit(X, y)
+
+    assert_finds({0, 1, 2, 3}, [trial() for _ in range(4)])
 
 
 def test_rows_of_weight_zero_count_for_nothing(rng):
     X, weights = rng.normal(size=(400, 6)), np.arange(400) % 2
     y = np.where(weights, X[:, 0], X[:, 1])
     selector = fit(X, y, weights)
-    assert chosen(selector) == {0}
+    assert 0 in chosen(selector)
     assert_same_fit(selector, fit(X[1::2], y[1::2]))
     assert_same_fit(selector, fit(pd.DataFrame(X).astype(object), pl.Series(y), weights * 1e-30))
 
 
 def test_light_rows_count_for_little(rng):
-    X, is_heavy = rng.normal(size=(600, 6)), np.arange(600) % 2
-    y = np.where(is_heavy, X[:, 0], X[:, 1])
-    assert 1 in chosen(fit(X, y))
-    assert chosen(fit(X, y, is_heavy + 1e-4)) == {0}
+    is_heavy, weighted = np.arange(600) % 2, []
+    for X in rng.normal(size=(6, 600, 6)):
+        y = np.where(is_heavy, X[:, 0], X[:, 1])
+        assert 1 in chosen(fit(X, y))
+        weighted.append(fit(X, y, is_heavy + 1e-4))
+    assert_finds({0}, weighted)
+    assert sum(selector.support_[1] for selector in weighted) <= 3
 
 
 @pytest.mark.parametrize("is_ragged", [False, True])

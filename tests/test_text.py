@@ -47,7 +47,7 @@ def moments(rng):
     return pd.Timestamp("2001") + pd.to_timedelta(rng.integers(7 * 10**8, size=N), unit="s")
 
 
-@pytest.mark.parametrize("stray", ["?", "", " ", "-", "#DIV/0!", "about 3", "n.a.", "<0.5", "nan"])
+@pytest.mark.parametrize("stray", ["?", "", " ", "-", "#DIV/0!", "about 3", "n.a.", "<0.5", "1_2"])
 @pytest.mark.parametrize("spelling", ["{:.6f}", "{:.0f}", " {:+.3e} "])
 def test_a_stray_among_numbers_is_a_gap(rng, stray, spelling):
     cells = list(map(spelling.format, 1000 * rng.normal(size=N)))
@@ -190,7 +190,7 @@ LABELS = {
     "streets": lambda n: f"{n % 90 + 4}th Street",
     "free text": lambda n: f"{n % 50} of us waited {n} minutes, for $3.50 off",
     "bands": lambda n: f"{n % 20 * 5}-{n % 20 * 5 + 4}",
-    "a few pairs": lambda n: f"{n % 3}_{n % 2}",
+    "a few pairs": lambda n: f"{n % 2}_{n // 2 % 2}",
     "a number and a word": lambda n: ["0", "some"][n % 2],
     "answers": lambda n: f"{n} kg" if n % 2 else f"no idea, {n}",
     "a few amounts": lambda n: f"{n % 12} months",
