@@ -11,38 +11,41 @@ from .sample import Sample
 
 _N_SINGLES = 4  # columns tried alone in a step
 _LARGEST_TEAM = 3
+_OVERSHOOT = 2
 _N_PAIRS = 32
 _MOST_PAIRED = 1024  # columns
 _CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
 
 
 def order_columns(
-    table: Table, target: Target, columns: Sequence[int], given: Sequence[int], size: int, seed: int
+    table: Table,
+    target: Target,
+    columns: Sequence[int],
+    given: Sequence[int],
+    size: int,
+    seed: int,
+    is_final: bool,
 ) -> list[int]:
     """Return up to `size` of `columns`, each adding the most to `given` and to those before it.
 
-    A longer list starts with the shorter one, unless that would split columns that help only
-    together.
+    A longer list starts with the shorter one, unless that would part columns that help only
+    together. A list that `is_final` also gives way to a clearly better one of its size.
     """
     if len(columns) <= 1 or not size:
         return list(columns[:size])
     everything = [*given, *columns]
     forest = Forest(Sample.draw(table, target, MAX_ROWS, seed), everything, seed)
     search = _Search(forest, len(given))
-    n_wanted = len(given) + min(size, len(columns))
-    while room := n_wanted - len(search.listed):
-        if len(search.listed) - len(given) < _CAREFUL_STEPS:
-            search.add_best(room)
-        else:
-            search.add_batch(room)
-    return [everything[place] for place in search.listed[len(given) :]]
+    search.extend(size)
+    chosen = search.reconsider() if is_final and size <= _CAREFUL_STEPS else search.listed
+    return [everything[place] for place in chosen[len(given) :]]
 
 
 class _Search:
     """Forward selection: one forest on the residuals proposes columns, and each gets a trial."""
 
     def __init__(self, forest: Forest, n_given: int) -> None:
-        self._forest = forest
+        self._forest, self._n_given = forest, n_given
         self._is_waiting = np.ones(len(forest.profiles), bool)
         self._is_copy = np.zeros(len(forest.profiles), bool)  # of a listed column
         self.listed: list[int] = []
@@ -50,7 +53,30 @@ class _Search:
         self._fit = forest.fit(self.listed)
         self._pairs, self._pair_signs = _interacting_pairs(forest, self._fit.residuals)
 
-    def add_best(self, room: int) -> None:
+    def extend(self, count: int) -> None:
+        """List `count` more columns, or all that are left."""
+        length = min(len(self.listed) + count, len(self._is_waiting))
+        while room := length - len(self.listed):
+            if len(self.listed) - self._n_given < _CAREFUL_STEPS:
+                self._add_best(room)
+            else:
+                self._add_batch(room)
+
+    def reconsider(self) -> list[int]:
+        """Return the list, or a clearly better one found by going further and then pruning.
+
+        An early choice may only stand in for columns that come later.
+        """
+        first, first_fit = self.listed.copy(), self._fit
+        self.extend(_OVERSHOOT)
+        kept, fit = self.listed, self._fit
+        while len(kept) > len(first):
+            options = [kept[:out] + kept[out + 1 :] for out in range(self._n_given, len(kept))]
+            trials = ((option, self._forest.fit(option)) for option in options)
+            kept, fit = max(trials, key=lambda trial: trial[1].score)
+        return kept if self._forest.sure_gain(first_fit, fit) > 0 else first
+
+    def _add_best(self, room: int) -> None:
         """Add the column, or the few that work as a team, with the most gain per column."""
         ranked = self._ranked()
         fresh = self._distinct(ranked, _N_SINGLES)
@@ -73,7 +99,7 @@ class _Search:
         self._add(best)
         self._fit = fits[best]
 
-    def add_batch(self, room: int) -> None:
+    def _add_batch(self, room: int) -> None:
         """Lengthen the list by a quarter, with no trials."""
         ranked, size = self._ranked(), len(self.listed) // 4
         self._add((self._distinct(ranked, size) or ranked[:size])[:room])

@@ -53,7 +53,9 @@ def make_short_list(
     if size is None:
         return None
     n_candidates = len(np.setdiff1d(np.flatnonzero(np.any(tiers, axis=0)), covariates))
-    order = best_first(table, target, tiers, covariates, size, seed) if n_candidates > size else []
+    order = []
+    if n_candidates > size:
+        order = best_first(table, target, tiers, covariates, size, seed, is_final=True)
     return ShortList(size, covariates.tolist(), order)
 
 
@@ -64,6 +66,7 @@ def best_first(
     covariates: np.ndarray,
     size: int,
     seed: int,
+    is_final: bool = False,
 ) -> list[int]:
     """Return up to `size` columns, tier by tier, each adding the most to those before it."""
     from .ordering import order_columns  # it imports Numba
@@ -72,5 +75,5 @@ def best_first(
     for tier in tiers:
         given = [*covariates.tolist(), *order]
         columns = np.setdiff1d(np.flatnonzero(tier), given).tolist()
-        order += order_columns(table, target, columns, given, size - len(order), seed)
+        order += order_columns(table, target, columns, given, size - len(order), seed, is_final)
     return order
