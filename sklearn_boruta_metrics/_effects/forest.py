@@ -55,16 +55,13 @@ class Forest:
         self._states = rng.integers(2**63, size=_N_BAGS).astype(np.uint64)
         # A tree cuts by one number a row, so each bag has its own blend of the targets.
         self._blends = rng.normal(size=(_N_BAGS, n_targets)).astype(np.float32)
-        self._guides = self._blends @ self._targets
 
-        self._target_lanes = np.zeros((n_rows, WIDTH), np.float32)
-        self._target_lanes[:, : n_targets * len(_DAMPINGS)] = np.tile(
-            self._targets.T, len(_DAMPINGS)
-        )
         self._damping_lanes = np.resize(_DAMPINGS.repeat(n_targets), (1, WIDTH))
         self._space = Workspace.for_rows(n_rows)
         self._n_trees = int(np.clip(_ROWS_TIMES_TREES / _N_BAGS / n_rows, 1, _MOST_TREES_PER_BAG))
         self._smallest_split = int(np.clip(n_rows // 200, 2, 8))
+
+        self._smallest_rough_split = max(n_rows // 64, 8)
 
         self._bins: list[np.ndarray] = []  # per column, one row, or one for each bag
         self.profiles = np.empty((len(columns), n_rows), np.float32)
@@ -78,13 +75,13 @@ class Forest:
         """Predict each row from `columns`, by the trees that have not seen it."""
         if not len(columns):
             return Fit(0.0, self._targets)
-        sums, _ = self._grow(columns, self._guides, self._smallest_split, predicts=True)
-        n_targets, n_rows = self._targets.shape
-        predictions = np.ascontiguousarray(sums[:, : n_targets * len(_DAMPINGS)].T)
-        predictions /= self._n_trees * _N_BAGS // 2
-        residuals = self._targets - predictions.reshape(-1, n_targets, n_rows)
-        losses = np.einsum("dtr,dtr,r->d", residuals, residuals, self.weights) / n_rows
-        return Fit(1 - float(losses.min()), residuals[losses.argmin()])
+        return self._predict(columns, self._targets, self._smallest_split)
+
+    def refine(self, fit: Fit, columns: Sequence[int]) -> Fit:
+        """Improve a fit with small trees on its residuals."""
+        if not len(columns):
+            return fit
+        return self._predict(columns, fit.residuals, self._smallest_rough_split)
 
     def sure_gain(self, before: Fit, after: Fit) -> float:
         """Return the gain in score, less what luck in the rows could account for."""
@@ -96,15 +93,26 @@ class Forest:
     def promise(self, residuals: np.ndarray) -> np.ndarray:
         """Return roughly how much of the residuals each column explains, alone or with others."""
         columns = range(len(self._bins))
-        smallest_split = max(len(self.weights) // 64, 8)
-        return self._grow(columns, self._blends @ residuals, smallest_split, predicts=False)[1]
+        return self._grow(columns, residuals, self._smallest_rough_split, predicts=False)[1]
+
+    def _predict(self, columns: Sequence[int], targets: np.ndarray, smallest_split: int) -> Fit:
+        sums, _ = self._grow(columns, targets, smallest_split, predicts=True)
+        n_targets, n_rows = targets.shape
+        predictions = np.ascontiguousarray(sums[:, : n_targets * len(_DAMPINGS)].T)
+        predictions /= self._n_trees * _N_BAGS // 2
+        residuals = targets - predictions.reshape(-1, n_targets, n_rows)
+        losses = np.einsum("dtr,dtr,r->d", residuals, residuals, self.weights) / n_rows
+        return Fit(1 - float(losses.min()), residuals[losses.argmin()])
 
     def _grow(
-        self, columns: Sequence[int], guides: np.ndarray, smallest_split: int, predicts: bool
+        self, columns: Sequence[int], targets: np.ndarray, smallest_split: int, predicts: bool
     ) -> tuple[np.ndarray, np.ndarray]:
+        guides = self._blends @ targets
+        target_lanes = np.zeros((len(self.weights), WIDTH), np.float32)
+        target_lanes[:, : len(targets) * len(_DAMPINGS)] = np.tile(targets.T, len(_DAMPINGS))
         width = -(-len(columns) // WIDTH) * WIDTH
         panel = np.zeros((len(self.weights), width), np.uint8)
-        sums, credit = np.zeros_like(self._target_lanes), np.zeros((1, width), np.float32)
+        sums, credit = np.zeros_like(target_lanes), np.zeros((1, width), np.float32)
         changing = list(enumerate(self._bins[column] for column in columns))
         for bag in range(_N_BAGS):
             for lane, bins in changing:
@@ -122,7 +130,7 @@ class Forest:
                 self._n_trees,
                 smallest_split,
                 self._states[bag],
-                self._target_lanes,
+                target_lanes,
                 self._damping_lanes,
                 self._space,
                 sums,
@@ -135,7 +143,9 @@ class Forest:
         codes = cells.codes()
         members = sparse.csc_array((self.weights, codes, np.arange(len(codes) + 1)))
         masses = (members @ self._in_bag.T).T
-        means = (members @ (self._in_bag * self._guides).T).T / (masses + _RARE_LEVEL)
+        means = (members @ (self._in_bag * (self._blends @ self._targets)).T).T / (
+            masses + _RARE_LEVEL
+        )
         if members.shape[0] > 2:
             means[(members.sign() @ self._in_bag.T).T < _RARE_LEVEL] = 0
         return rank_bins(means)[:, codes]

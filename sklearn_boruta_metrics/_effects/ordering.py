@@ -12,6 +12,7 @@ from .sample import Sample
 _N_SINGLES = 4  # columns tried alone in a step
 _LARGEST_TEAM = 3
 _OVERSHOOT = 2
+_CONTENDER = 0.2  # the least share of the top promise that earns a trial
 _N_PAIRS = 32
 _MOST_PAIRED = 1024  # columns
 _CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
@@ -78,30 +79,44 @@ class _Search:
 
     def _add_best(self, room: int) -> None:
         """Add the column, or the few that work as a team, with the most gain per column."""
-        ranked = self._ranked()
-        fresh = self._distinct(ranked, _N_SINGLES)
-        singles = dict.fromkeys([*fresh, ranked[0]])
-        fits: dict[tuple[int, ...], Fit] = {
-            (column,): self._forest.fit([*self.listed, column]) for column in singles
-        }
-        best = max(fits, key=lambda team: (team[0] in fresh, fits[team].score))
+        forest, listed = self._forest, self.listed
+        ranked, promise = self._ranked()
+        fresh = self._distinct(ranked, _N_SINGLES) or ranked[:1]
+        # A trial is noisier than a promise, so a far weaker promise does not get the chance.
+        least = _CONTENDER * promise[fresh[0]]
+        singles = [fresh[0], *(column for column in fresh[1:] if promise[column] >= least)]
+        fits = {column: forest.fit([*listed, column]) for column in singles}
 
-        # Anything but a fresh single column has to win clearly.
-        teams = [(ranked[0],), self._best_pair()]
-        teams += [tuple(fresh[:size]) for size in range(2, _LARGEST_TEAM + 1)]
-        for team in teams:
-            if 0 < len(team) <= room:
-                if team not in fits:
-                    fits[team] = self._forest.fit([*self.listed, *team])
-                bar = max(fits[best].score - self._fit.score, 0) / len(best)
-                if self._forest.sure_gain(self._fit, fits[team]) / len(team) > bar:
-                    best = team
+        # Trees grown afresh let strong columns crowd out a faint effect or an interaction. Trees on
+        # the residuals do not, so they give the finalists a second chance, and judge the teams.
+        base = forest.refine(self._fit, listed)
+        bar, best = -np.inf, fresh[:1]
+        for column in dict.fromkeys(
+            [fresh[0], max(singles, key=lambda single: fits[single].score)]
+        ):
+            refined = forest.refine(self._fit, [*listed, column])
+            gain = max(fits[column].score - self._fit.score, refined.score - base.score)
+            if gain > bar:
+                bar, best = gain, [column]
+        for team in self._teams(ranked, fresh):
+            if len(team) <= room:
+                refined = forest.refine(self._fit, [*listed, *team])
+                if forest.sure_gain(base, refined) / len(team) > max(bar, 0):
+                    bar, best = (refined.score - base.score) / len(team), list(team)
+
+        is_fitted = len(best) == 1 and best[0] in fits
         self._add(best)
-        self._fit = fits[best]
+        self._fit = fits[best[0]] if is_fitted else forest.fit(listed)
+
+    def _teams(self, ranked: list[int], fresh: list[int]) -> list[tuple[int, ...]]:
+        """Return the additions that have to win clearly: several columns at once, or a copy."""
+        teams = [fresh[:size] for size in range(2, _LARGEST_TEAM + 1)]
+        teams += [self._best_pair(), ranked[:1]]
+        return list(dict.fromkeys(tuple(team) for team in teams if team not in ([], fresh[:1])))
 
     def _add_batch(self, room: int) -> None:
         """Lengthen the list by a quarter, with no trials."""
-        ranked, size = self._ranked(), len(self.listed) // 4
+        ranked, size = self._ranked()[0], len(self.listed) // 4
         self._add((self._distinct(ranked, size) or ranked[:size])[:room])
         self._fit = self._forest.fit(self.listed)
 
@@ -115,9 +130,11 @@ class _Search:
         profiles = self._forest.profiles
         return np.abs(profiles @ profiles[column]) >= INTERCHANGEABLE
 
-    def _ranked(self) -> list[int]:
-        by_promise = np.argsort(-self._forest.promise(self._fit.residuals), kind="stable")
-        return by_promise[self._is_waiting[by_promise]].tolist()
+    def _ranked(self) -> tuple[list[int], np.ndarray]:
+        """Return the waiting columns, most promising first, and every column's promise."""
+        promise = self._forest.promise(self._fit.residuals)
+        by_promise = np.argsort(-promise, kind="stable")
+        return by_promise[self._is_waiting[by_promise]].tolist(), promise
 
     def _distinct(self, ranked: list[int], count: int) -> list[int]:
         """Return the first columns that copy neither a listed column nor one another."""
@@ -129,13 +146,13 @@ class _Search:
                 is_copy |= self._copies_of(column)
         return found
 
-    def _best_pair(self) -> tuple[int, ...]:
+    def _best_pair(self) -> list[int]:
         """Return what is still to be listed of the pair that best explains the residuals."""
         if not len(self._pairs):
-            return ()
+            return []
         weighted = self._fit.residuals * self._forest.weights
         pair = self._pairs[((self._pair_signs @ weighted.T) ** 2).sum(axis=1).argmax()]
-        return tuple(pair[self._is_waiting[pair] & ~self._is_copy[pair]].tolist())
+        return pair[self._is_waiting[pair] & ~self._is_copy[pair]].tolist()
 
 
 def _interacting_pairs(forest: Forest, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
