@@ -43,12 +43,6 @@ def ticks(ax):
     return [tick.get_text() for tick in ax.get_xticklabels()]
 
 
-def explain_survival(X, event, time):
-    selector = keeping_all(X, time)
-    selector.task_ = "survival"
-    return selector.explain(X, np.rec.fromarrays([event, time]))
-
-
 @pytest.mark.parametrize("as_classes", [False, True])
 def test_shapes(as_classes, rng):
     names = ["rising", "falling", "peak", "valley", "when missing", "a", "b"]
@@ -86,7 +80,7 @@ def test_a_few_groups_make_no_shape(rng):
 
 def test_weights_decide_the_shape(rng):
     X, is_rare = rng.normal(size=(900, 1)), np.arange(900) % 3 == 0
-    y = np.where(is_rare, -1, 1) * X[:, 0]
+    y = np.where(is_rare, -1, 1) * X[:, 0] + 1.5 * rng.normal(size=900)
     assert explain(X, y)["shape"].item() == "rising"
     assert explain(X, y, sample_weight=1 + 30 * is_rare)["shape"].item() == "falling"
 
@@ -108,7 +102,7 @@ def test_survival(rng):
     X = rng.normal(size=(900, 3))
     failure, censoring = rng.exponential(np.exp([-X[:, 0], X[:, 1]]))
     X[:, 2] = time = np.minimum(failure, censoring)
-    effects = explain_survival(X, failure < censoring, time).sort_index()
+    effects = explain(X, np.rec.fromarrays([failure < censoring, time])).sort_index()
     assert effects.loc["x0", ["shape", "shape_of"]].tolist() == ["rising", "hazard"]
     assert effects.loc["x1", "alone"] < 0.03 < effects.loc["x0", "alone"]
     assert effects["leak"].tolist() == [False, False, True]
@@ -173,7 +167,12 @@ def test_sparse_columns_take_names(rng):
         selector.explain(X, y, feature_names=dict.fromkeys(words))
 
 
-@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas, pa.table])
+def to_polars(frame):
+    grade = pl.col("grade").cast(pl.String).cast(pl.Enum(frame["grade"].cat.categories.tolist()))
+    return pl.from_pandas(frame).with_columns(grade)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, to_polars, pa.table])
 def test_panels_are_in_the_columns_own_units(container, rng):
     steps = rng.integers(3, size=300)
     X = pd.DataFrame(
@@ -195,7 +194,7 @@ def test_panels_are_in_the_columns_own_units(container, rng):
     np.testing.assert_allclose(panels["level"].lines[0].get_ydata().sum(), -1.5)
     assert ticks(panels["grade"]) == ["low", "mid", "high"]
     x, means = panels["gappy"].lines[0].get_data()
-    assert x[0] > 100 and x[-2] < 200 < x[-1]  # noqa: PT018
+    assert 100 < x[0] < x[-2] < 200 < x[-1]
     assert means[-1] == pytest.approx(0.5)
     assert [text.get_text() for text in panels["gappy"].texts] == ["missing"]
 

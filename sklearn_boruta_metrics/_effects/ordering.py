@@ -6,7 +6,7 @@ import numpy as np
 
 from .._input.table import Table
 from .._input.target import Target
-from .forest import INTERCHANGEABLE, MAX_ROWS, Fit, Forest
+from .forest import INTERCHANGEABLE, MAX_ROWS, Forest
 from .sample import Sample
 
 _N_SINGLES = 4  # columns tried alone in a step

@@ -3,12 +3,11 @@
 import multiprocessing
 import sys
 import threading
-import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from tqdm import TqdmWarning, tqdm
+from tqdm import tqdm
 
 from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED
 from .._boruta.loop import Boruta
@@ -38,9 +37,11 @@ class Trace:
             self._write("Rejected as constant", np.flatnonzero(self._boruta.decision == REJECTED))
         if self._progress != "auto":
             if self._progress:
-                self._open_bar(_bar_class())
+                from tqdm.auto import tqdm as best_bar  # importing it probes for notebook widgets
+
+                self._open_bar(best_bar)
         elif _is_watched():
-            self._timer = threading.Timer(_LONG_FIT, self._open_bar, [_bar_class()])
+            self._timer = threading.Timer(_LONG_FIT, self._open_bar, [tqdm])
             self._timer.start()
         return self
 
@@ -96,10 +97,3 @@ def _is_watched() -> bool:
     is_notebook = type(sys.stderr).__module__.startswith("ipykernel.")
     is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
     return (is_notebook or is_terminal) and not is_worker
-
-
-def _bar_class() -> Any:
-    # The import probes for notebook widgets, and warns if it has to fall back on text.
-    with warnings.catch_warnings(action="ignore", category=TqdmWarning):
-        from tqdm.auto import tqdm as bar_class
-    return bar_class
