@@ -6,14 +6,14 @@ import numpy as np
 
 from .decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, HitTest
 from .history import STATISTICS, History
-from .run import Run, Shadows
+from .run import Effort, Run, Shadows
 from .significance import p_values
 
 _MIN_SHADOWS = 5
 _BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
-_OWED_SHARE = (
-    0.15  # runs turn quick unless a column has hits in this share that its exact score lacks
-)
+# More effort goes on while a column has hits in this share of the runs, with an exact score well
+# below the bar. Just below it, any second look would mostly reward the same luck twice.
+_OWED_SHARE, _WELL_BELOW = 0.2, 0.65
 
 # Answers runs in order, and may work ahead for as long as the callable says that they are wanted.
 Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
@@ -63,7 +63,7 @@ class Boruta:
         self._winners: list[Shadows] = []
         self._early_shadows: list[np.ndarray] = []
         self._early_medians = self.median_importance()
-        self._in_play, self._is_quick = np.flatnonzero(usable), False
+        self._in_play, self._effort = np.flatnonzero(usable), Effort.USUAL
         self._batch_end = self.n_early_runs
 
     @property
@@ -138,8 +138,9 @@ class Boruta:
         if self.n_runs == self._batch_end:
             self._in_play = np.flatnonzero(self.usable & (self.decision != REJECTED))
             self._batch_end += int(np.clip(self.n_runs - self.n_early_runs, *_BATCH_RUNS))
-            most_owed = self._owed_hits[self._in_play].max()
-            self._is_quick = self.exact is not None and most_owed < _OWED_SHARE * self.n_runs
+            if self.exact is not None:
+                is_owed = self._owed_hits[self._in_play] >= _OWED_SHARE * self.n_runs
+                self._effort = Effort.MORE if is_owed.any() else Effort.NONE
         keeps_all = self.hold_bar and self.exact is not None
         copied = np.flatnonzero(self.usable) if keeps_all else self._in_play
         # A column that has to supply several shadows is shuffled differently for each.
@@ -155,7 +156,7 @@ class Boruta:
             if self.hold_bar and not keeps_all and number >= self.n_early_runs:
                 held = self._winners[number % self.n_early_runs]
                 shadows = Shadows(*map(np.concatenate, zip(shadows, held, strict=True)))
-            runs.append(Run(self._in_play, shadows, int(seeds[-1]), self._is_quick))
+            runs.append(Run(self._in_play, shadows, int(seeds[-1]), self._effort))
         return runs
 
     def _record(self, run: Run, importances: np.ndarray) -> np.ndarray:
@@ -172,8 +173,8 @@ class Boruta:
         bar = max(of_shadows[best], 0.0)
         hit = columns[of_columns > bar]
         self.hits[hit] += 1
-        if self.exact is not None and not run.is_quick:
-            self._owed_hits[hit] += self.exact[hit] <= bar
+        if self.exact is not None and run.effort is not Effort.NONE:
+            self._owed_hits[hit] += self.exact[hit] < _WELL_BELOW * bar
 
         undecided = columns[self.decision[columns] == TENTATIVE]
         verdict = self.test.decide(self.hits[undecided], self.n_runs)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,21 @@ class Shadows(NamedTuple):
     seeds: np.ndarray
 
 
+class Effort(Enum):
+    """How much a source with exact scores should do besides. Other sources always get USUAL."""
+
+    NONE = auto()  # nothing else has been earning hits
+    USUAL = auto()
+    MORE = auto()  # some column owes its hits to it
+
+
 class Run(NamedTuple):
     """One fit to make. Its answer is an importance for each column, then for each shadow."""
 
     columns: np.ndarray
     shadows: Shadows
     seed: int
-    is_quick: bool = False  # the exact scores will do
+    effort: Effort = Effort.USUAL
 
 
 class Importance(ABC):

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from .._boruta.run import Run, Shadows
+from .._boruta.run import Effort, Run, Shadows
 from . import sizing
 from .forest.runner import ForestRunner
 from .scans.scans import Scans
 
-_FOREST_BAR = 0.7  # the forest's best shadow scores this share of the scans' best
 _LEAST_FOREST_BAR = 1.0  # a smaller Z is within the luck of the trees
 
 
@@ -23,9 +22,9 @@ class Engine:
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
         seconds = self.scans.seconds(len(run.shadows.sources))
-        if run.is_quick or self.forest is None:
+        if run.effort is Effort.NONE or self.forest is None:
             return seconds
-        return seconds + self.forest.seconds(2 * min(len(run.columns), sizing.FOREST_COLUMNS))
+        return seconds + self.forest.seconds(2 * min(len(run.columns), sizing.FOREST_COLUMNS), run.effort)
 
     def importances(self, runs: list[Run]) -> list[np.ndarray]:
         """Answer runs that share their columns and their shadows' sources."""
@@ -37,7 +36,7 @@ class Engine:
         scores = np.empty((len(runs), n_columns + len(sources)))
         scores[:, :n_columns] = self.scans.scores[runs[0].columns]
         scores[:, n_columns:] = of_shadows[:, : len(sources)]
-        if self.forest is not None and not runs[0].is_quick:
+        if self.forest is not None and runs[0].effort is not Effort.NONE:
             for run, of_run in zip(runs, scores, strict=True):
                 self._add_forest(self.forest, run, of_run[:n_columns], of_run[n_columns:])
         return list(np.sqrt(scores))
@@ -53,10 +52,10 @@ class Engine:
         shadows = _leading(of_shadows, is_filled[run.shadows.sources], max(len(columns), 5))
         chosen = Shadows(run.shadows.sources[shadows], run.shadows.seeds[shadows])
         seen = np.concatenate([run.columns[columns], self.covariates])
-        z = forest.importances(Run(seen, chosen, run.seed))
+        z = forest.importances(run._replace(columns=seen, shadows=chosen))
         z = np.maximum(z, 0) / z[len(seen) :].max(initial=_LEAST_FOREST_BAR)
         # Far past the bar, Z tells more of the forest's size than of the evidence.
-        scaled = _FOREST_BAR * of_shadows.max() * np.where(z > 2, 2 * np.sqrt(z / 2), z)
+        scaled = of_shadows.max() * np.where(z > 2, 2 * np.sqrt(z / 2), z)
         of_columns[columns] = np.maximum(of_columns[columns], scaled[: len(columns)])
         of_shadows[shadows] = np.maximum(of_shadows[shadows], scaled[len(seen) :])
 

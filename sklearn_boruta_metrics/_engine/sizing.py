@@ -27,9 +27,14 @@ def trees_alone(n_columns: int, n_outputs: int) -> int:
     return max(int(16 * n_columns**0.75), 400, _TREES_PER_OUTPUT * n_outputs)
 
 
-def trees_beside_scans(n_columns: int) -> int:
-    """Return the size of a forest that only has to find what the scans cannot."""
-    return max(int(3 * n_columns**0.75), 24)
+def trees_beside_scans(n_rows: int, n_columns: int, is_needed: bool) -> int:
+    """Return the size of a forest that only has to find what the scans cannot.
+
+    Few rows make trees cheap and noisy. Without more of them there, sonar loses the bands that
+    count only beside their neighbours.
+    """
+    for_few_rows = min(max(1000 / n_rows, 1), 4) if is_needed else 1
+    return int(for_few_rows * max(3 * n_columns**0.75, 24))
 
 
 def sampled_rows(n_rows: int, is_alone: bool) -> int:

@@ -68,7 +68,7 @@ class ForestImportance(Importance):
 
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
-        return self.runner.seconds(2 * len(run.columns))
+        return self.runner.seconds(2 * len(run.columns), run.effort)
 
     def __call__(self, run: Run) -> np.ndarray:
         """Score one run."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._boruta.run import Run
+from ..._boruta.run import Effort, Run
 from .. import sizing
 from ..binned import BinnedTable
 from .forest import Forest
@@ -23,10 +23,10 @@ class ForestRunner:
     n_trees: int | None  # None sizes each forest to its run
     is_alone: bool  # there are no scans
 
-    def seconds(self, n_columns: int) -> float:
+    def seconds(self, n_columns: int, effort: Effort) -> float:
         """Guess how long a run with so many columns and shadows takes."""
         n_rows = self.sampler.n_sampled
-        return (self._trees(n_columns) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
+        return (self._trees(n_columns, effort) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
 
     def importances(self, run: Run) -> np.ndarray:
         """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
@@ -57,7 +57,7 @@ class ForestRunner:
                 pieces.append(bins)
             bins = np.concatenate(pieces)
             scores = self.forest.importances(
-                bins, targets, weights, groups, self._trees(len(bins)), rng
+                bins, targets, weights, groups, self._trees(len(bins), run.effort), rng
             )
             importances[np.concatenate([places for places, _ in dealt])] = scores
         return importances
@@ -75,9 +75,9 @@ class ForestRunner:
             shuffles.append((len(run.columns) + places, donors[rows]))
         return shuffles
 
-    def _trees(self, n_columns: int) -> int:
+    def _trees(self, n_columns: int, effort: Effort) -> int:
         if self.n_trees is not None:
             return self.n_trees
         if self.is_alone:
             return sizing.trees_alone(n_columns, len(self.sampler.outputs))
-        return sizing.trees_beside_scans(n_columns)
+        return sizing.trees_beside_scans(self.table.n_rows, n_columns, effort is Effort.MORE)

@@ -21,7 +21,7 @@ NORMAL_SCORES = ndtri((np.arange(4096) + 0.5) / 4096)  # by quantile
 
 # Each shape but the plain trend pays twice the log of the looks that it takes, over the share of
 # the false hits that it may have. Neighbouring cuts resemble each other, so k count as k**0.7.
-CUT_PRICE, CUTS_POWER, LEVEL_PRICE, GAP_PRICE, GROUPS_PRICE = 4.6, 0.7, 3.0, 2.0, 6.0
+CUT_PRICE, CUTS_POWER, LEVEL_PRICE, GAP_PRICE, GROUPS_PRICE = 7.0, 0.7, 3.0, 2.0, 10.0
 ROWS_FOR_FINE_GROUPS = 256
 
 _LEAST_MASS = 1e-9  # below this, a sum is float32 rounding

@@ -92,7 +92,7 @@ class Scans:
                 for some in np.split(seeds, range(step, len(seeds), step))
             ]
         ).T.astype(np.float64, order="C")
-        return scores + np.minimum(0.1 * scores, _HANDICAP)
+        return scores + np.minimum(0.2 * scores, _HANDICAP)
 
     def _add(self, views: list[View], packer: Packer) -> np.ndarray:
         """Take on more views, and return the columns' scores against them."""
