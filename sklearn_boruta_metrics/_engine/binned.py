@@ -45,7 +45,7 @@ class BinnedTable:
         self.shuffler = Shuffler(groups)
         self.codes: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
-        self._quartiles = np.zeros((self.n_columns, 3), np.uint8)
+        self._cuts = np.zeros((self.n_columns, 5), np.uint8)
         flags = np.zeros((4, self.n_columns), np.bool_)
         self.is_category, self.has_gaps, self.is_filled, self.varies = flags
 
@@ -67,10 +67,15 @@ class BinnedTable:
             levels[place] = self.codes[columns[place]][rows]
         return levels
 
-    def halving_ranges(self, columns: np.ndarray) -> np.ndarray:
-        """Return two ranges of bins for each column: its upper half, and its middle half."""
-        low, middle, high = self._quartiles[columns].T
-        return np.array([[middle, np.full_like(middle, N_BINS - 1)], [low, high]]).swapaxes(1, 2)
+    def flag_ranges(self, columns: np.ndarray) -> np.ndarray:
+        """Return four (first, last) ranges of bins for each column.
+
+        They are its upper half, its middle half, its top eighth and its bottom eighth.
+        """
+        lowest, low, middle, high, highest = self._cuts[columns].T
+        start, end = self.has_gaps[columns], np.full(len(columns), N_BINS - 1)
+        ranges = [[middle + 1, end], [low + 1, high], [highest + 1, end], [start, lowest]]
+        return np.array(ranges, np.uint8).transpose(2, 0, 1)
 
     def _allocate(self, lengths: np.ndarray, is_sparse: bool) -> None:
         starts = np.concatenate([[0], np.cumsum(lengths)])
@@ -162,7 +167,7 @@ class BinnedTable:
         self.n_bins[columns] = np.maximum(self.n_bins[columns], n_bins)
         self.store.usual[columns] = np.where(2 * n_commonest > self.n_rows, commonest, -1)
         self.is_filled[columns] = self.n_rows - n_commonest >= sizing.MIN_FILL * self.n_rows
-        self._quartiles[columns] = facts[:, 3:]
+        self._cuts[columns] = facts[:, 3:]
 
 
 def _power_above(numbers: np.ndarray) -> np.ndarray:

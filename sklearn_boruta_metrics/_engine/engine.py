@@ -5,6 +5,7 @@ import numpy as np
 from .._boruta.run import Effort, Run, Shadows
 from . import sizing
 from .forest.runner import ForestRunner
+from .scans.evidence import clear_score
 from .scans.scans import Scans
 
 _LEAST_FOREST_BAR = 1.0  # a smaller Z is within the luck of the trees
@@ -17,14 +18,18 @@ class Engine:
     """
 
     def __init__(self, scans: Scans, forest: ForestRunner | None, covariates: np.ndarray) -> None:
-        self.scans, self.forest, self.covariates = scans, forest, covariates
+        is_all_clear = (scans.scores[scans.columns] > clear_score(len(scans.columns))).all()
+        self.forest = None if is_all_clear else forest
+        self.scans, self.covariates = scans, covariates
 
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
         seconds = self.scans.seconds(len(run.shadows.sources))
         if run.effort is Effort.NONE or self.forest is None:
             return seconds
-        return seconds + self.forest.seconds(2 * min(len(run.columns), sizing.FOREST_COLUMNS), run.effort)
+        return seconds + self.forest.seconds(
+            2 * min(len(run.columns), sizing.FOREST_COLUMNS), run.effort
+        )
 
     def importances(self, runs: list[Run]) -> list[np.ndarray]:
         """Answer runs that share their columns and their shadows' sources."""

@@ -9,7 +9,8 @@ FOREST_COLUMNS = 256
 MAX_SPLITS = 48
 # Columns with fewer unusual rows cannot show an interaction, and would make a sparse table dense.
 MIN_FILL = 1 / 64
-TRIPLE_COLUMNS = 64  # every pair of this many columns is tried with every third column
+# Every two of the first so many columns, and every three, are tried with each further column.
+LEADING_COLUMNS = {2: 64, 3: 16}
 EXPLAINED_VIEWS = 8  # classes or outputs whose residuals and interactions are searched
 PEELED_COLUMNS = 32  # taken out of one view
 
@@ -45,6 +46,11 @@ def sampled_rows(n_rows: int, is_alone: bool) -> int:
 def n_partners(n_columns: int) -> int:
     """Return how many of the most promising columns are paired with all the others."""
     return min(n_columns, _PAIR_COLUMNS**2 // n_columns)
+
+
+def n_flags(n_columns: int) -> int:
+    """Return the flags that stand for a column in the search. Their cost grows as the square."""
+    return 4 if n_columns <= 1024 else 2
 
 
 def shuffles_at_once(n_rows: int, n_columns: int, n_views: int) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from .._support.jit import kernel, read_only, subroutine
 
 N_BINS = 256
+_EIGHTHS = (1, 2, 4, 6, 7)
 
 
 class Store(NamedTuple):
@@ -34,11 +35,14 @@ class Store(NamedTuple):
         return taken
 
     def describe(self, columns: np.ndarray, has_gaps: np.ndarray) -> np.ndarray:
-        """Return a row per column: its number of bins, the commonest and its rows, and three cuts.
+        """Return a row per column: its number of bins, the commonest and its rows, and five cuts.
 
-        The cuts are the bins that end nearest to the quartiles of the values that are present.
+        The cuts are the bins that end nearest to 1, 2, 4, 6 and 7 eighths of the values present.
         """
-        facts, counts = np.zeros((len(columns), 6), np.int64), np.empty(N_BINS, np.int64)
+        facts, counts = (
+            np.zeros((len(columns), 3 + len(_EIGHTHS)), np.int64),
+            np.empty(N_BINS, np.int64),
+        )
         _describe(self.for_kernels(), np.array(columns, np.int64), has_gaps, counts, facts)
         return facts
 
@@ -91,8 +95,8 @@ def _describe(
         first = np.int64(has_gaps[place] and n_bins > 2)
         n_present = store.n_rows - first * counts[0]
         cut, n_below = first, counts[first]
-        for quarter in range(1, 4):
-            while cut + 2 < n_bins and 4 * n_below + 2 * counts[cut + 1] < quarter * n_present:
+        for i, eighths in enumerate(_EIGHTHS):
+            while cut + 2 < n_bins and 8 * n_below + 4 * counts[cut + 1] < eighths * n_present:
                 cut += 1
                 n_below += counts[cut]
-            facts[place, 2 + quarter] = cut
+            facts[place, 3 + i] = cut

@@ -10,6 +10,7 @@ from .._engine.forest.forest import Forest
 from .._engine.forest.runner import ForestRunner
 from .._engine.forest.sampling import Sampler
 from .._engine.lanes import WIDTH
+from .._engine.scans.evidence import gather_evidence
 from .._input.fingerprint import fingerprint
 from .._input.table import Table
 from .._input.target import Kind, Target
@@ -48,9 +49,7 @@ def built_in_importance(
     if runner is not None and is_alone:
         importance = ForestImportance(runner, covariates)
     else:
-        from .._engine.scans.scans import Scans
-
-        scans = Scans(binned, usable, target, weights, fit)
+        scans = gather_evidence(binned, usable, target, weights, fit)
         importance = EngineImportance(Engine(scans, runner, covariates))
     importance.usable = usable
     codes = (binned.codes[column] for column in sorted(binned.codes))

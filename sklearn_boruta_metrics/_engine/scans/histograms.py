@@ -19,10 +19,11 @@ from ..store import Store, span
 BEST, TREND, TYPICAL = range(3)  # the scores that a scan gives
 NORMAL_SCORES = ndtri((np.arange(4096) + 0.5) / 4096)  # by quantile
 
-# Each shape but the plain trend pays twice the log of the looks that it takes, over the share of
-# the false hits that it may have. Neighbouring cuts resemble each other, so k count as k**0.7.
-CUT_PRICE, CUTS_POWER, LEVEL_PRICE, GAP_PRICE, GROUPS_PRICE = 7.0, 0.7, 3.0, 2.0, 10.0
-ROWS_FOR_FINE_GROUPS = 256
+# Each shape but the plain trend pays twice the log of the looks that it takes, plus one of these,
+# so that the trend keeps nearly all its power. Neighbouring cuts are alike: k count as k**0.7.
+CUT_PRICE, CUTS_POWER, GAP_PRICE = 7.0, 0.7, 2.0
+BAND_PRICE, BANDS_PRICE, LEVEL_PRICE = 10.0, 10.0, 3.0
+ROWS_PER_BAND = 4  # the fewest, on average, at the finest resolution
 
 _LEAST_MASS = 1e-9  # below this, a sum is float32 rounding
 _ROWS_PER_SUBTOTAL = 1024  # float32 stops growing after 2**24 additions
@@ -137,32 +138,37 @@ def scan(
             mean_cube += mass * height * height * height
             below += mass
 
-            running = total if is_category else running + total
-            squared, tilt = _split(running, mass if is_category else below, per_present, tails)
+            running = running + total
+            squared, tilt = _split(running, below, per_present, tails)
             typical = typical + squared * mass
-            # A cheap bound on the discount is enough to pick the cut.
-            is_better = at_most(cut * (tilt + 3.0), squared * (cut_tilt + 3.0))
-            cut, cut_tilt = where(is_better, squared, cut), where(is_better, tilt, cut_tilt)
+            cut, cut_tilt = _stronger(cut, cut_tilt, squared, tilt)
 
-        n_present = n_bins - first
-        looks = 2 * math.log(n_present)
-        price = LEVEL_PRICE + looks if is_category else CUT_PRICE + CUTS_POWER * looks
-        best = maximum(_discounted(cut, cut_tilt) - price, best)
-
+        n_bands = n_bins - first
         centre = mean * per_present
         variance = mean_square - centre * mean + _LEAST_MASS
         third_moment = mean_cube - 3 * centre * mean_square + 2 * centre * centre * mean
         squared, tilt = _standardised(trend, 1 / variance, third_moment / variance, tails)
-        trend = _discounted(squared, tilt) * (1 - is_category)
-        best = maximum(trend, best)
+        trend = _discounted(squared, tilt)
+        if is_category:
+            best, trend = splat(0.0), splat(0.0)
+        else:
+            price = CUT_PRICE + 2 * CUTS_POWER * math.log(n_bands)
+            best = maximum(maximum(_discounted(cut, cut_tilt) - price, trend), best)
 
-        n_groups = 64 if table.n_rows >= ROWS_FOR_FINE_GROUPS and not is_category else 16
-        while n_present > 2 and n_groups >= 4:
-            if not is_category:
-                n_present, first = _merge(work, first, n_present, n_groups * per_present), 0
-            price = 0.0 if is_category else GROUPS_PRICE
-            best = maximum(_chi_square(work, n_present, tails) - price, best)
-            n_groups = 0 if is_category else n_groups // 4
+        # A category's bands are its levels. Others' are the bins, then 64, 16 and 4 sets of them.
+        resolution = 256
+        while resolution >= 4 and n_bands > 2:
+            if is_category or resolution * ROWS_PER_BAND <= table.n_rows:
+                if resolution < 256:
+                    n_bands, first = _merge(work, first, n_bands, resolution * per_present), 0
+                one, together, mean_square_z = _compare_bands(
+                    work, first, n_bands, per_present, tails
+                )
+                price = 2 * math.log(n_bands) + (LEVEL_PRICE if is_category else BAND_PRICE)
+                best = maximum(one - price, best)
+                best = maximum(together - (0.0 if is_category else BANDS_PRICE), best)
+                typical = mean_square_z if is_category else typical
+            resolution = 0 if is_category else resolution // 4
 
         store(scores, 3 * place + BEST, 0, maximum(best, splat(0.0)))
         store(scores, 3 * place + TREND, 0, trend)
@@ -216,6 +222,13 @@ def _standardised(
 
 
 @subroutine
+def _stronger(a: Lanes, a_tilt: Lanes, b: Lanes, b_tilt: Lanes) -> tuple[Lanes, Lanes]:
+    """Pick between two squared z's, by Bernstein's cheap bound on their discounts."""
+    is_b = at_most(a * (b_tilt + 3.0), b * (a_tilt + 3.0))
+    return where(is_b, b, a), where(is_b, b_tilt, a_tilt)
+
+
+@subroutine
 def _discounted(squared: Lanes, tilt: Lanes) -> Lanes:
     """Count z squared as Bennett's bound does: a few coincidences of rare things prove little."""
     more = tilt + 1.0
@@ -224,37 +237,44 @@ def _discounted(squared: Lanes, tilt: Lanes) -> Lanes:
 
 
 @subroutine
-def _merge(work: Work, first: int, n_bins: int, groups_per_mass: float) -> int:
-    """Merge neighbouring bins into groups of like mass, from place 0, and return their number."""
-    place, last_group, below = -1, -1, 0.0
-    total, group_mass = splat(0.0), 0.0
+def _merge(work: Work, first: int, n_bins: int, bands_per_mass: float) -> int:
+    """Merge neighbouring bins into bands of like mass, from place 0, and return their number."""
+    place, last_band, below = -1, -1, 0.0
+    total, band_mass = splat(0.0), 0.0
     for b in range(first, first + n_bins):
         mass = work.masses[np.uint64(b)]
-        group = int((below + mass / 2) * groups_per_mass)
-        goes_on = int(group == last_group)
+        band = int((below + mass / 2) * bands_per_mass)
+        goes_on = int(band == last_band)
         place += 1 - goes_on
         total = total * goes_on + load(work.sums, b, 0)
-        group_mass = group_mass * goes_on + mass
+        band_mass = band_mass * goes_on + mass
         store(work.sums, place, 0, total)
-        work.masses[np.uint64(place)] = group_mass
-        last_group, below = group, below + mass
+        work.masses[np.uint64(place)] = band_mass
+        last_band, below = band, below + mass
     return place + 1
 
 
 @subroutine
-def _chi_square(work: Work, n_groups: int, tails: tuple[Lanes, Lanes]) -> Lanes:
-    """Return the squared z that is as unlikely as the differences between the groups.
+def _compare_bands(
+    work: Work, first: int, n_bands: int, per_whole: float, tails: tuple[Lanes, Lanes]
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Return the squared z of the best band, that of all together, and their mean squared z.
 
-    Heavy tails and small groups make the sum vary as if it had fewer degrees of freedom.
+    Together they make a chi-square, which heavy tails and small bands give fewer degrees of freedom.
     """
-    chi_square, rarity = splat(0.0), 0.0
-    for group in range(n_groups):
-        total, precision = load(work.sums, group, 0), 1 / (work.masses[group] + _LEAST_MASS)
-        chi_square = chi_square + total * total * precision
-        rarity += precision
-    degrees = n_groups - 1.0 + _LEAST_MASS
+    chi_square = one = one_tilt = splat(0.0)
+    rarity = 0.0
+    for band in range(first, first + n_bands):
+        mass = work.masses[np.uint64(band)]
+        squared, tilt = _split(load(work.sums, band, 0), mass, per_whole, tails)
+        one, one_tilt = _stronger(one, one_tilt, squared, tilt)
+        chi_square = chi_square + squared * (1 - mass * per_whole)
+        rarity += 1 / (mass + _LEAST_MASS)
+
+    degrees = n_bands - 1.0 + _LEAST_MASS
     variance = (tails[0] * tails[0] + tails[1] * tails[1]) * rarity + 2 * degrees
     ratio = maximum(chi_square / degrees, splat(1.0))
     excess = (ratio - 1.0 - lanes.log(ratio)) * (2 * degrees * degrees) / variance
     # That is Chernoff's bound, which overstates the chance by a factor of about e.
-    return where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)
+    together = where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)
+    return _discounted(one, one_tilt), together, chi_square / degrees

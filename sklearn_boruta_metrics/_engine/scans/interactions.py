@@ -1,18 +1,21 @@
-"""Search pairs and triples of columns for effects that none of them has alone.
+"""Search pairs, triples and fours of columns for effects that none of them has alone.
 
 A count of bits picks each column's most promising partners, and a test on all the rows judges them.
 Shadows are not searched. Instead a finding counts only if it is *clear*: so strong that, allowing
-for every pair or triple tried, luck would give one in about 500 tables.
+for every set tried, luck would give one in about 500 tables.
 """
 
 import math
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 
 from .. import sizing
 from ..binned import BinnedTable
+from ..lanes import WIDTH
 from ..layout import row_masks
-from .agreement import Halves, best_contexts
+from .agreement import Flags, best_contexts
 
 _CELLS_PER_BLOCK = 2**21
 _SCREEN_SLACK = 10.0  # the screen sees only some rows, so it may fall this short of the bar
@@ -35,50 +38,60 @@ class Search:
         self, table: BinnedTable, values: np.ndarray, weights: np.ndarray, columns: np.ndarray
     ) -> None:
         self._table, self._weights, self._weighted = table, weights, values * weights
-        self._columns = columns
+        self._columns, self._n_flags = columns, sizing.n_flags(len(columns))
+        self._ranges = table.flag_ranges(columns)[:, : self._n_flags]
         sides = [_extreme_rows(self._weighted), _extreme_rows(-self._weighted)]
-        self._ranges = np.empty((2, len(columns), 2), np.uint8)
-        n_words = sum(math.ceil(len(rows) / 32) for rows in sides)
-        words = np.zeros((2 * len(columns) + 1, n_words), np.uint32)
+        n_words = sum(math.ceil(len(rows) / WIDTH) for rows in sides)
+        words = np.zeros((self._n_flags * len(columns) + 1, n_words), np.uint32)
+        by_column = words[:-1].reshape(len(columns), self._n_flags, n_words)
         step = sizing.block_columns(_CELLS_PER_BLOCK, table.n_rows)
         for start in range(0, len(columns), step):
             part = slice(start, start + step)
-            self._ranges[:, part] = table.halving_ranges(columns[part])
             bins = [table.store.take(columns[part], rows) for rows in sides]
-            for kind, ranges in enumerate(self._ranges[:, part]):
-                masks = [row_masks(_within(side, ranges)) for side in bins]
-                words[kind:-1:2][part] = np.hstack(masks)
-        owners = np.append(np.arange(len(columns)).repeat(2), -1).astype(np.float32)
-        self._halves = Halves(words, owners, *map(len, sides))
+            for flag in range(self._n_flags):
+                masks = [row_masks(_within(side, self._ranges[part, flag])) for side in bins]
+                by_column[part, flag] = np.hstack(masks)
+        owners = np.arange(len(words), dtype=np.float32) // self._n_flags
+        self._flags = Flags(words, owners, *map(len, sides))
 
-    def scores(self, is_sought: np.ndarray, clear: float, with_triples: bool) -> np.ndarray:
+    def scores(self, is_sought: np.ndarray, clear: float, pairs_only: bool) -> np.ndarray:
         """Return, for each column of the table, the score of its best clear finding, or 0."""
         scores = np.zeros(self._table.n_columns)
-        tested = np.flatnonzero(is_sought[self._columns].repeat(2))
-        if not (len(tested) and self._halves.n_high and self._halves.n_low):
+        if not (self._flags.n_high and self._flags.n_low):
             return scores
-        partners = np.arange(2 * sizing.n_partners(len(self._columns)))
-        searches = [np.column_stack([partners, np.full(len(partners), -1)])]
-        if with_triples and len(self._columns) > 2:
-            n_leading = min(len(self._columns), sizing.TRIPLE_COLUMNS)
-            searches.append(2 * np.transpose(np.triu_indices(n_leading, 1)).copy())
-
-        for contexts in searches:
-            price = 2 * math.log(2 * len(contexts))
-            screened, best = best_contexts(self._halves, tested, contexts)
-            promising = np.flatnonzero(screened - price > clear - _SCREEN_SLACK)
-            for place in promising[np.argsort(-screened[promising], kind="stable")][:_MAX_TESTS]:
-                if scores[self._columns[tested[place] // 2]]:
-                    continue
-                halves = np.array([half for half in (tested[place], *best[place]) if half >= 0])
-                members = self._columns[halves // 2]
-                bins = self._table.store.take(members, np.arange(self._table.n_rows))
-                bits = _within(bins, self._ranges[halves % 2, halves // 2])
-                groups = self._table.shuffler.groups
-                score = joint_effect(bits, self._weighted, self._weights, groups) - price
-                if score > clear:
-                    scores[members] = np.maximum(scores[members], score)
+        flags = np.flatnonzero(is_sought[self._columns].repeat(self._n_flags))
+        partners = np.arange(self._n_flags * sizing.n_partners(len(self._columns)))
+        self._try(flags, partners[:, None], clear, scores)
+        # Larger sets are tried on the upper halves alone.
+        for size, n_leading in {} if pairs_only else sizing.LEADING_COLUMNS.items():
+            if len(self._columns) > size:
+                sets = _sets(min(len(self._columns), n_leading), size)
+                self._try(flags[:: self._n_flags], self._n_flags * sets, clear, scores)
         return scores
+
+    def _try(
+        self, tested: np.ndarray, contexts: np.ndarray, clear: float, scores: np.ndarray
+    ) -> None:
+        """Raise the `scores` of the columns in each clear finding."""
+        tries_a_column = len(contexts) * (self._n_flags if contexts.shape[1] == 1 else 1)
+        price = 2 * math.log(tries_a_column)
+        screened, best = best_contexts(self._flags, tested, contexts)
+        promising = np.flatnonzero(screened - price > clear - _SCREEN_SLACK)
+        for place in promising[np.argsort(-screened[promising], kind="stable")][:_MAX_TESTS]:
+            owners, kinds = np.divmod([tested[place], *best[place]], self._n_flags)
+            members = self._columns[owners]
+            if scores[members[0]]:
+                continue
+            bins = self._table.store.take(members, np.arange(self._table.n_rows))
+            bits, groups = _within(bins, self._ranges[owners, kinds]), self._table.shuffler.groups
+            score = joint_effect(bits, self._weighted, self._weights, groups) - price
+            if score > clear:
+                scores[members] = np.maximum(scores[members], score)
+
+
+@cache
+def _sets(n_columns: int, size: int) -> np.ndarray:
+    return np.array(list(combinations(range(n_columns), size)))
 
 
 def joint_effect(
@@ -90,7 +103,7 @@ def joint_effect(
     """
     cells, signs = np.zeros(bits.shape[1], np.uint8), np.ones(1)
     for bit in bits:
-        cells, signs = 2 * cells + bit, np.kron(signs, [1, -1])
+        cells, signs = 2 * cells + bit, np.outer(signs, [1, -1]).ravel()
     cell_weights = np.bincount(cells, weights, len(signs))
     if not cell_weights.all():
         return 0.0
@@ -118,5 +131,5 @@ def _extreme_rows(values: np.ndarray) -> np.ndarray:
 
 
 def _within(bins: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-    """Mark the bins above each row's first bound and at most its second."""
-    return (bins > ranges[:, :1]) & (bins <= ranges[:, 1:])
+    """Mark the bins from each row's first bound to its second."""
+    return (bins >= ranges[:, :1]) & (bins <= ranges[:, 1:])

@@ -1,47 +1,111 @@
 """Take out of a view what some columns explain, so that weaker columns show."""
 
+from itertools import combinations
+
 import numpy as np
 
 from ..._support.jit import kernel, subroutine
+from .. import sizing
 from ..binned import BinnedTable
 from ..binning import rank_bins
 from ..store import N_BINS
 from .histograms import NORMAL_SCORES
+from .views import Packer, View, normal_scores
 
 _SWEEPS = 3
+_WORTH_A_LOOK = 0.9  # a residual must keep less than this share of the variance
 _ROWS_PER_TERM = 10  # a fit with more terms would eat the weak effects too
 _MAX_PIECES = 32
-_SCORE_PER_SQUARED_PIECE = 10  # a stronger column hides more, so it gets a finer curve
+_SCORE_PER_PIECE = 10  # a stronger column hides more, so it gets a finer curve
 _PRIOR_ROWS = 0.5  # pull the mean of a rare level towards 0
 
 
-def peel(
-    table: BinnedTable,
-    values: np.ndarray,
-    weights: np.ndarray,
-    columns: np.ndarray,
-    scores: np.ndarray,
-) -> np.ndarray:
-    """Return `values` less a sum of curves, one in each column, fitted in turn several times."""
-    wanted = np.sqrt(scores / _SCORE_PER_SQUARED_PIECE).astype(np.int64)
-    n_pieces = np.clip(wanted, 1, _affordable_pieces(len(values), len(columns)))
-    n_pieces[table.is_category[columns]] = 0
-    bins = table.store.take(columns, np.arange(len(values)))
-    return _subtract_curves(bins, n_pieces, table.has_gaps[columns], values, weights, _SWEEPS)
+class Residual:
+    """What is left of one view, as more and more columns are taken out of it.
+
+    Attributes
+    ----------
+    values : ndarray of shape (rows,)
+    scores : ndarray of shape (columns,)
+        The columns' scores against the values that were last scanned.
+    """
+
+    def __init__(self, table: BinnedTable, packer: Packer, view: View, scores: np.ndarray) -> None:
+        self._table, self._packer, self.price, self.scores = table, packer, view.price, scores
+        self.values = self._whole = self._unexplained = packer.centred(view.values)
+        self._strengths = np.zeros(len(scores))
+        self._tried_pairs: set[frozenset[int]] = set()
+
+    def peel(self, clear: float, leading: np.ndarray) -> bool:
+        """Take out newly clear columns, and products of `leading` ones. Tell whether much went.
+
+        The fit is a sum of curves, one in each column, each refitted in turn a few times.
+        """
+        is_clear = self.scores > clear
+        products, product_scores = self._products(leading)
+        if not (products or (is_clear & (self._strengths == 0)).any()):
+            return False
+        self._strengths = np.maximum(self._strengths, self.scores * is_clear)
+        n_columns = min(np.count_nonzero(self._strengths), sizing.PEELED_COLUMNS)
+        columns = np.argsort(-self._strengths, kind="stable")[:n_columns]
+
+        table, weights = self._table, self._packer.weights
+        bins = np.vstack([table.store.take(columns, np.arange(table.n_rows)), *products])
+        wanted = np.sqrt(np.append(self._strengths[columns], product_scores) / _SCORE_PER_PIECE)
+        n_pieces = np.clip(wanted.astype(np.int64), 1, _affordable_pieces(table.n_rows, len(bins)))
+        n_pieces[:n_columns][table.is_category[columns]] = 0
+        has_gaps = np.append(table.has_gaps[columns], np.zeros(len(products), np.bool_))
+        self._unexplained = subtract_curves(
+            bins, n_pieces, has_gaps, self._unexplained, weights, _SWEEPS
+        )
+
+        before, self.values = self.values, self._packer.centred(self._straightened())
+        return _dot(self.values, self.values, weights) < _WORTH_A_LOOK * _dot(
+            before, before, weights
+        )
+
+    def _straightened(self) -> np.ndarray:
+        """Take out a curve in the fit itself, as effects seldom add up on the view's own scale."""
+        bins = rank_bins((self._whole - self._unexplained)[None])
+        n_pieces = np.array([_affordable_pieces(self._table.n_rows, 4)])
+        no_gaps = np.zeros(1, np.bool_)
+        return subtract_curves(bins, n_pieces, no_gaps, self._unexplained, self._packer.weights, 1)
+
+    def _products(self, leading: np.ndarray) -> tuple[list[np.ndarray], list[float]]:
+        """Return the bins and the scores of the untried products that would explain much."""
+        pairs = set(map(frozenset, combinations(leading.tolist(), 2))) - self._tried_pairs
+        self._tried_pairs |= pairs
+        if not pairs:
+            return [], []
+        n_rows, weights = self._table.n_rows, self._packer.weights
+        heights = {
+            column: normal_scores(np.bincount(bins))[bins]
+            for column, bins in zip(
+                leading, self._table.store.take(leading, np.arange(n_rows)), strict=True
+            )
+        }
+        products, scores = [], []
+        variance = _dot(self.values, self.values, weights)
+        for a, b in sorted(map(sorted, pairs)):
+            product = heights[a] * heights[b]
+            explained = _dot(product, self.values, weights) ** 2 / (
+                _dot(product, product, weights) or 1
+            )
+            if explained > (1 - _WORTH_A_LOOK) * variance:
+                products.append(rank_bins(product[None]))
+                scores.append(n_rows * explained / variance)
+        return products, scores
 
 
-def bend(values: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return `values` less a curve in `fitted`: effects seldom add up on the view's own scale."""
-    n_pieces = np.array([_affordable_pieces(len(values), 4)])
-    bins = rank_bins(fitted[None])
-    return _subtract_curves(bins, n_pieces, np.zeros(1, np.bool_), values - fitted, weights, 1)
+def _dot(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:
+    return np.einsum("i,i,i", a, b, weights)  # BLAS would start threads
 
 
 def _affordable_pieces(n_rows: int, n_columns: int) -> int:
     return min(max(n_rows // (2 * _ROWS_PER_TERM * n_columns), 1), _MAX_PIECES)
 
 
-def _subtract_curves(
+def subtract_curves(
     bins: np.ndarray,
     n_pieces: np.ndarray,
     has_gaps: np.ndarray,
@@ -49,6 +113,7 @@ def _subtract_curves(
     weights: np.ndarray,
     n_sweeps: int,
 ) -> np.ndarray:
+    """Return `values` less a curve in each row of `bins`; one with no pieces is a category."""
     left = np.array(values, np.float64)
     by_bin = np.empty((3, N_BINS))
     for _ in range(n_sweeps):
@@ -62,7 +127,7 @@ def _sweep(
     n_pieces: np.ndarray,
     has_gaps: np.ndarray,
     weights: np.ndarray,
-    normal_scores: np.ndarray,
+    heights: np.ndarray,
     by_bin: np.ndarray,
     left: np.ndarray,
 ) -> None:
@@ -86,7 +151,7 @@ def _sweep(
         start, below = first, 0.0
         for b in range(first, N_BINS):
             quantile = (below + by_bin[0, b] / 2) / present
-            by_bin[2, b] = normal_scores[int(quantile * (len(normal_scores) - 0.5))]
+            by_bin[2, b] = heights[int(quantile * (len(heights) - 0.5))]
             piece = int(below / present * n_pieces[column])
             below += by_bin[0, b]
             if b + 1 == N_BINS or int(below / present * n_pieces[column]) > piece:

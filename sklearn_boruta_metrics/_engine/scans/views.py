@@ -17,6 +17,7 @@ RESIDUAL_PRICE = 3.0
 _MAX_CLASSES = 128  # more are pooled
 _ROWS_PER_CODE = 10  # amounts that repeat this often may be the codes of classes
 _FREQUENT = 0.25  # the share of the rows that makes a value, such as no claim, stand apart
+_TAIL, _ROWS_FOR_TAILS = 2.33, 2500  # the normal score of the last 1%, and rows to give it 25
 _WEIGHT_STRATA = 16
 
 
@@ -26,7 +27,7 @@ class View(NamedTuple):
     values: np.ndarray
     price: float
     is_main: bool = False  # is worth explaining, so that what is left can be looked at too
-    family: int = -1  # the output, for one of its several classes
+    family: int | None = None  # the output, for one of its several classes
 
 
 def views_of(target: Target) -> list[View]:
@@ -55,19 +56,23 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
         return
     pooled = codes % n_classes
     for code in range(n_classes):
-        yield View(pooled == code, 2 * math.log(n_classes) + 1, is_main=True, family=output)
+        yield View(pooled == code, 2 * math.log(n_classes), is_main=True, family=output)
 
 
 def _amounts(values: np.ndarray, output: int) -> Iterator[View]:
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    scores = _normal_scores(counts)[codes]
+    scores = normal_scores(counts)[codes]
     yield View(scores, 0.0, is_main=True)
     if len(counts) == 2:
         return
     yield View(spread_of(scores), SIDE_PRICE)
+    if len(codes) >= _ROWS_FOR_TAILS:
+        for side in (scores, -scores):
+            if side.max() > _TAIL:
+                yield View(np.maximum(side - _TAIL, 0), SIDE_PRICE + 2)
     if counts.max() > _FREQUENT * len(codes):
         is_other = np.arange(len(counts)) != counts.argmax()
-        among_others = _normal_scores(counts * is_other)
+        among_others = normal_scores(counts * is_other)
         among_others -= np.average(among_others[is_other], weights=counts[is_other])
         yield View(np.where(is_other, among_others, 0)[codes], SIDE_PRICE)
         yield View(is_other[codes], SIDE_PRICE)
@@ -76,7 +81,7 @@ def _amounts(values: np.ndarray, output: int) -> Iterator[View]:
             yield view._replace(price=view.price + SIDE_PRICE / 2, is_main=False)
 
 
-def _normal_scores(counts: np.ndarray) -> np.ndarray:
+def normal_scores(counts: np.ndarray) -> np.ndarray:
     """Score distinct values, given in order with their counts, by their middle rank."""
     return ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1))
 
