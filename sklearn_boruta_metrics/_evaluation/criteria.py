@@ -114,28 +114,36 @@ def find_best(criterion: Criterion, entry: Entry, scores: Iterable[float]) -> Be
 
 
 def _label(choice: Any) -> str:
+    if isinstance(choice, str):
+        return choice
     if isinstance(choice, partial):
         return _label(choice.func)
-    return choice if isinstance(choice, str) else getattr(choice, "__name__", type(choice).__name__)
+    return getattr(choice, "__name__", type(choice).__name__)
 
 
 def _criterion(label: str, choice: Any, supplied: set[str], is_weighted: bool) -> Criterion:
-    for name, metric in METRICS.items():
-        if choice is metric.function or (isinstance(choice, str) and choice == name):
-            for option in metric.required - supplied:
-                raise ValueError(
-                    f"The metric {name!r} needs {option}. Pass it to the report, if that takes "
-                    f"it, or else list functools.partial({name}, {option}=...)."
-                )
-            options = tuple(option for option in metric.options if option in supplied)
-            return Criterion(metric.formula, options, metric.best, metric.is_fraction)
+    name = _label(choice)
+    metric = METRICS.get(name)
+    if metric and (isinstance(choice, str) or choice is metric.function):
+        for option in metric.required - supplied:
+            raise ValueError(
+                f"The metric {name!r} needs {option}. Pass it to the report, if that takes it, or "
+                f"else list functools.partial({name}, {option}=...)."
+            )
+        options = tuple(supplied.intersection(metric.options))
+        return Criterion(metric.formula, options, metric.best, metric.is_fraction)
     if not callable(choice):
         raise ValueError(
             f"metrics has {choice!r}. Choose from {', '.join(METRICS)}, or pass a function of "
             "(y_true, y_pred)."
         )
+    return _from_function(label, choice, supplied, is_weighted)
 
-    signature = inspect.signature(choice)
+
+def _from_function(
+    label: str, function: Callable[..., float], supplied: set[str], is_weighted: bool
+) -> Criterion:
+    signature = inspect.signature(function)
     options = tuple(
         name
         for name, parameter in signature.parameters.items()
@@ -153,7 +161,7 @@ def _criterion(label: str, choice: Any, supplied: set[str], is_weighted: bool) -
             f"sample_weight was passed, but the metric {label!r} does not take it. Give the "
             "function a sample_weight parameter, or score without weights."
         )
-    return Criterion(_UserFormula(label, choice, is_weighted), options)
+    return Criterion(_UserFormula(label, function, is_weighted), options)
 
 
 class _UserFormula:

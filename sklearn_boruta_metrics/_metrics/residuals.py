@@ -11,9 +11,6 @@ from .chunk import CELLS_PER_CHUNK, Chunk, Mean, Term
 OFFSET = Term(lambda chunk: chunk.offset)
 SQUARED_OFFSET = Term(OFFSET.values, power=2)
 
-# A mean outside this range may have lost some of its terms to underflow or overflow.
-_SMALLEST_SAFE, _LARGEST_SAFE = 1e-200, 1e200
-
 
 class UndefinedMetricError(ValueError):
     """The input is well formed, but this metric has no value on it.
@@ -96,10 +93,10 @@ class Residuals:
         ]
         sums = np.add.reduce(by_chunk) if len(by_chunk) > 1 else np.array(by_chunk)
         means = sums.reshape(len(missing), -1) / self.total_weight
-        for index, (term, per_output) in enumerate(zip(missing, means.tolist(), strict=True)):
-            is_safe = all(_SMALLEST_SAFE < abs(mean) < _LARGEST_SAFE for mean in per_output)
-            mean = Mean(means[index])
-            self._means[term] = mean if is_safe else self._rescaled(term, mean)
+        for index, term in enumerate(missing):
+            self._means[term] = mean = Mean(means[index])
+            if not all(map(_is_safe, mean.scaled.tolist())):
+                self._means[term] = self._rescaled(term, mean)
 
     def variance(self) -> Mean:
         """Return the truth's variance: exactly 0 for a constant, however its mean would round."""
@@ -158,7 +155,10 @@ class Residuals:
 
     def _rescaled(self, term: Term, rough: Mean) -> Mean:
         """Find a mean again, in units of the term's largest value."""
-        self.require_finite()
+        if not np.isfinite(rough.scaled).all():
+            self.require_finite()
+        elif not any(term.values(chunk).any() for _, chunk in self.chunks()):  # truly 0
+            return rough
         largest = np.zeros(self.true.shape[1])
         for _, chunk in self.chunks():
             largest = np.maximum(largest, np.abs(term.values(chunk)).max(axis=0))
@@ -170,3 +170,8 @@ class Residuals:
             for _, chunk in self.chunks()
         )
         return Mean(np.atleast_1d(total / self.total_weight), term.power * exponent)
+
+
+def _is_safe(mean: float) -> bool:
+    """Tell whether a mean is too moderate to have lost any terms to underflow or overflow."""
+    return 1e-200 < abs(mean) < 1e200
