@@ -78,6 +78,14 @@ def test_the_seed_decides_the_resamples(rng):
     assert regression_report(true, pred).intervals == {}
 
 
+def test_rows_with_no_weight_are_not_resampled(rng):
+    (true, pred), kept = rng.random((2, 90)), np.arange(90) % 3 > 0
+    groups, options = np.arange(90) // 9, {"interval": 0.9, "random_state": 0}
+    weighted = regression_report(true, pred, sample_weight=kept, groups=groups, **options)
+    dropped = regression_report(true[kept], pred[kept], groups=groups[kept], **options)
+    assert weighted.intervals["mae"] == pytest.approx(dropped.intervals["mae"])
+
+
 def test_memory_does_not_grow_with_the_resamples(rng):
     true, pred = rng.random((2, 100_000))
     tracemalloc.start()

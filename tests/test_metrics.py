@@ -179,6 +179,18 @@ def test_r2_with_one_constant_output(multioutput, force_finite, constant_predict
     np.testing.assert_allclose(r2(true, pred, **options), metrics.r2_score(true, pred, **options))
 
 
+@pytest.mark.filterwarnings("ignore:R2 is undefined")
+def test_a_constant_output_leaves_the_others_alone():
+    true, pred = np.c_[[1, 2, 3], [5, 5, 5]], np.c_[[1, 2, 4], [5, 5, 6]]
+    assert r2(true, pred, multioutput=[1, 0], force_finite=False) == 0.5
+    assert adjusted_r2(true, pred, n_features=1, multioutput="raw_values").tolist() == [0, -1]
+
+
+def test_gaps_are_not_counted_among_the_undefined_rows():
+    with pytest.raises(ValueError, match="y_true is 0: 1 of 3 rows"):
+        mape([0, np.nan, 2], [1, 1, 1], nan_policy="omit")
+
+
 def test_r2_keeps_its_digits_when_the_first_row_is_far_from_the_mean(rng):
     true = np.r_[0, 1e9 + rng.normal(size=50)]
     pred, weights = true + rng.normal(size=51), np.r_[1e-19, np.ones(50)]
@@ -333,6 +345,7 @@ def test_the_scorer_of_bias_lets_no_outputs_cancel():
     model = DummyRegressor(strategy="constant", constant=[0, 0]).fit(X, y)
     assert get_scorer("bias")(model, X, y) == -2
     assert get_scorer("bias", multioutput=[3, 1])(model, X, y) == -1.5
+    assert get_scorer("bias")(model, X, [[1, 1], [5, 5]], sample_weight=[3, 1]) == -2
     assert get_scorer("mase", y_train=[[0, 0], [2, 2]])(model, X, y) == -1
 
 

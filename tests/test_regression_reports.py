@@ -329,3 +329,39 @@ def test_names_stay_text_in_notebooks_and_plots(linear):
     assert bars == [[[row.low, i], [row.high, i]] for i, row in enumerate(differences.values())]
     assert ax.get_yticklabels()[1].get_text().startswith(list(differences)[1])
     plt.close("all")
+
+
+def test_each_model_has_its_own_count_of_features():
+    true, pred = [1, 2, 3, 4, 5], [1, 2, 3, 4, 6]
+    comparison = regression_report(true, {"a": pred, "b": pred}, n_features={"a": 0, "b": 2})
+    assert comparison.to_frame().loc["adjusted_r2"].tolist() == pytest.approx([0.9, 0.8])
+
+
+def test_one_undefined_fold_leaves_no_mean(linear):
+    X, y = linear
+    y[:60] = 7
+    with pytest.warns(UndefinedMetricWarning, match="r2 is undefined on single folds"):
+        report = cross_validated_report({"m": Ridge()}, X, y, cv=TimeSeriesSplit())
+    assert report.scores.loc["m", "r2"].isna().tolist() == [True, True, False]
+    assert repr(report).splitlines()[2].split()[2] == "pooled"
+    assert report.scores.loc["m", "mase"].isna().all()
+    assert "MASE is undefined" in report.reasons["m"]["mase"]
+
+
+def test_weights_that_a_model_cannot_take_are_refused(linear):
+    with pytest.raises(ValueError, match="sample_weight was passed"):
+        cross_validated_report(KNeighborsRegressor(), *linear, sample_weight=np.arange(150))
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        (0, "0"),
+        (0.99999, "1.000"),
+        (2467912345.6, "2,467,912,346"),
+        (3e-9, "3.000e-09"),
+        (1e99, "1.000e+99"),
+    ],
+)
+def test_digits(error, shown):
+    assert repr(regression_report([0], [error], metrics="mae")).split()[-1] == shown

@@ -53,7 +53,7 @@ class Residuals:
 
     def without(self, cells: np.ndarray) -> "Residuals":
         """Return the same rows with no weight on these cells."""
-        kept = self.counted & ~cells
+        kept = ~cells
         weights = kept * (1.0 if self.weights is None else self.weights.reshape(len(kept), -1))
         # The cells become exact predictions of a value that is kept, which upsets no term.
         filler = self.true[kept.argmax(axis=0), np.arange(kept.shape[1])]
