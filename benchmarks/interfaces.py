@@ -1,4 +1,4 @@
-"""The speed of each kind of input, each importance and each metric."""
+"""The speed of each kind of input and each importance."""
 
 import timeit
 from functools import partial
@@ -7,23 +7,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from scipy import sparse
-from sklearn import metrics as theirs
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-import sklearn_boruta_metrics as ours
 import tables
 from sklearn_boruta_metrics import BorutaSelector
-
-METRICS = {
-    "r2": theirs.r2_score,
-    "mae": theirs.mean_absolute_error,
-    "mape": theirs.mean_absolute_percentage_error,
-    "mse": theirs.mean_squared_error,
-    "rmse": theirs.root_mean_squared_error,
-    "msle": theirs.mean_squared_log_error,
-    "rmsle": theirs.root_mean_squared_log_error,
-}
 
 
 def _seconds(function, number=1, repeat=3):
@@ -111,20 +99,4 @@ def importances():
                 seconds.append(_seconds(partial(model.fit, X, y), repeat=1))
                 recalls.append(model.support_[truth].mean())
             row |= {workload: np.mean(seconds), f"{workload}: recall": f"{np.mean(recalls):.2f}"}
-        yield row
-
-
-def metrics():
-    """Microseconds per call, and how many times longer sklearn.metrics takes."""
-    pairs = {name: (getattr(ours, name), metric) for name, metric in METRICS.items()}
-    pairs["regression_report, against all seven"] = (
-        ours.regression_report,
-        lambda *pair: [metric(*pair) for metric in METRICS.values()],
-    )
-    for name, functions in pairs.items():
-        row = {"metric": name}
-        for n_rows, number in ((100, 300), (1_000_000, 5)):
-            true, pred = np.random.default_rng(0).lognormal(size=(2, n_rows))
-            a, b = (_seconds(partial(f, true, pred), number, repeat=7) for f in functions)
-            row[f"{n_rows:,} rows"] = f"{a * 1e6:,.0f} ({b / a:.1f}x)"
         yield row

@@ -6,7 +6,8 @@ import warnings
 
 import tables
 from against_peers import avx2, grid, selection, signals, speed, start
-from interfaces import importances, inputs, metrics
+from interfaces import importances, inputs
+from metrics import bootstrap, coverage, false_alarms, metrics
 from real_data import real, versus_r
 from scale import scale
 
@@ -25,6 +26,9 @@ SECTIONS = {
         inputs,
         importances,
         metrics,
+        bootstrap,
+        coverage,
+        false_alarms,
     )
 }
 
@@ -50,6 +54,9 @@ if __name__ == "__main__":
         "scale",
         "inputs",
         "metrics",
+        "bootstrap",
+        "coverage",
+        "false_alarms",
         "signals",
     }:
         sys.exit("Set BORUTA_BENCHMARK_DATA to the directory that holds workloads.py and data/.")

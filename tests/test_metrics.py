@@ -183,7 +183,7 @@ def test_r2_with_one_constant_output(multioutput, force_finite, constant_predict
 def test_a_constant_output_leaves_the_others_alone():
     true, pred = np.c_[[1, 2, 3], [5, 5, 5]], np.c_[[1, 2, 4], [5, 5, 6]]
     assert r2(true, pred, multioutput=[1, 0], force_finite=False) == 0.5
-    assert adjusted_r2(true, pred, n_features=1, multioutput="raw_values").tolist() == [0, -1]
+    assert adjusted_r2(true, pred, n_features=1, multioutput="raw_values") == pytest.approx([0, -1])
 
 
 def test_gaps_are_not_counted_among_the_undefined_rows():

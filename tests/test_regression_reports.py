@@ -340,7 +340,7 @@ def test_each_model_has_its_own_count_of_features():
 def test_one_undefined_fold_leaves_no_mean(linear):
     X, y = linear
     y[:60] = 7
-    with pytest.warns(UndefinedMetricWarning, match="r2 is undefined on single folds"):
+    with pytest.warns(UndefinedMetricWarning, match="'m', r2 is undefined on single folds"):
         report = cross_validated_report({"m": Ridge()}, X, y, cv=TimeSeriesSplit())
     assert report.scores.loc["m", "r2"].isna().tolist() == [True, True, False]
     assert repr(report).splitlines()[2].split()[2] == "pooled"
