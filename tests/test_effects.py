@@ -134,6 +134,7 @@ def test_leaks(rng):
         (np.exp(amounts), amounts),
         (classes, np.array(list("bca"))[classes]),
         (np.c_[amounts, rng.normal(size=500)], amounts),
+        (np.c_[100 * (amounts > 0) + X["leak"], rng.normal(size=500)], amounts > 0),
     ]:
         effects = explain(X.assign(leak=leak), y)
         assert effects.index[effects["leak"]].tolist() == ["leak"]
@@ -149,9 +150,9 @@ def test_the_order_is_that_of_the_short_list(rng):
 
 
 def test_a_long_list_is_scored_to_its_end(rng):
-    X = rng.normal(size=(40, 230))
+    X = rng.normal(size=(40, 330))
     together = explain(X, X[:, 0])["together"]
-    assert together.iloc[[*range(200), -1]].notna().all()
+    assert together.iloc[[*range(300), -1]].notna().all()
     assert together.isna().any()
 
 

@@ -181,7 +181,7 @@ def test_a_tree_predicts_as_the_obvious_version_does(rng):
     train, held = np.arange(200, dtype=np.uint32).reshape(2, 100)
     damping, space = np.arange(32, dtype=np.float32)[None], Workspace.for_rows(200)
     targets, predictions = np.tile(y[:, None], 32), np.zeros((200, 32), np.float32)
-    arguments = (1, 5, np.uint64(1), targets, damping, space, predictions)
+    arguments = (1, 5, 100, np.uint64(1), targets, damping, space, predictions)
     grow_trees(panel, y, weights, train, held, *arguments, np.zeros((1, 64), np.float32))
 
     def check(node, parent_estimate, parent_mean, trust):

@@ -1,6 +1,7 @@
 """Tabulate what each selected column explains, what it copies, and how it acts."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 from .._input.target import Kind
 from .._support.optional import require
 from .forest import INTERCHANGEABLE, MAX_ROWS, Forest
-from .sample import Sample, standardise
+from .sample import Sample, standardise, tamed
 from .shapes import shape_of
 from .slices import Aspects, Slices
 from .study import Study
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FIELDS = ["alone", "together", "cluster", "shape", "shape_of", "leak"]
-_ALWAYS_SCORED = 200  # lengths of the list; past them, each is a tenth above the last
+# Every length of the list is scored up to these, on tall tables and on short ones.
+_ALWAYS_SCORED = (100, 300)
 _N_PARTNERS = 16  # the top columns, with which another may interact
 _BLOCK = 256  # columns compared with all others at once
 # A leak's R2. For classes, 0.9 means about one row in forty wrong.
@@ -39,6 +41,7 @@ def explain(study: Study) -> "pd.DataFrame":
     forest = Forest(Sample.draw(study.table, study.target, MAX_ROWS, seed), columns, seed)
     alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
     leaders = _leaders(forest.profiles)
+    helps_others = _interaction_test(forest, leaders, alone)
 
     sample = study.sample(len(columns))
     aspects, n_rows = Aspects(sample, study.target), len(sample.weights)
@@ -49,8 +52,9 @@ def explain(study: Study) -> "pd.DataFrame":
         most = int(np.clip(np.sqrt(n_rows) / 3, 4, 20))
         slices = Slices.cut(cells, sample.weights, most) if finest.is_ordered else finest
         aspect = aspects.most_affected(slices)
-        helps_others = partial(_helps_others, forest, leaders, place)
-        shapes.append(shape_of(slices, aspects.scores[:, aspect], sample, helps_others))
+        shapes.append(
+            shape_of(slices, aspects.scores[:, aspect], sample, partial(helps_others, place))
+        )
         subjects.append(aspects.all[aspect].name)
         closest[place] = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
 
@@ -64,8 +68,9 @@ def _together(forest: Forest) -> np.ndarray:
     """Score the list up to each column. Far down a long list, most lengths are left as NaN."""
     n_columns = len(forest.profiles)
     scores, length = np.full(n_columns, np.nan), 0
+    always = np.clip(200_000 // len(forest.weights), *_ALWAYS_SCORED)
     while length < n_columns:
-        length = min(length + (1 if length < _ALWAYS_SCORED else length // 10), n_columns)
+        length = min(length + (1 if length < always else length // 10), n_columns)
         scores[length - 1] = max(forest.fit(range(length)).score, 0)
     return scores
 
@@ -81,11 +86,17 @@ def _leaders(profiles: np.ndarray) -> np.ndarray:
     return leaders
 
 
-def _helps_others(forest: Forest, leaders: np.ndarray, place: int) -> bool:
-    """Tell whether a column adds clearly more to the top columns than it explains alone."""
-    partners = np.flatnonzero(leaders != leaders[place])[:_N_PARTNERS].tolist()
-    added = forest.sure_gain(forest.fit(partners), forest.fit([*partners, place]))
-    return added > max(forest.fit([place]).score, 0)
+def _interaction_test(
+    forest: Forest, leaders: np.ndarray, alone: np.ndarray
+) -> Callable[[int], bool]:
+    """Return a test of whether a column adds clearly more to the top ones than it does alone."""
+    fit_once = cache(forest.fit)
+
+    def helps_others(place: int) -> bool:
+        partners = tuple(np.flatnonzero(leaders != leaders[place])[:_N_PARTNERS].tolist())
+        return forest.sure_gain(fit_once(partners), forest.fit([*partners, place])) > alone[place]
+
+    return helps_others
 
 
 def _leak_scores(sample: Sample, aspects: Aspects) -> list[np.ndarray]:
@@ -93,7 +104,10 @@ def _leak_scores(sample: Sample, aspects: Aspects) -> list[np.ndarray]:
     if sample.kind is Kind.SURVIVAL:  # the event or the time
         return [standardise(stats.rankdata(row), sample.weights)[:, None] for row in sample.given]
     outputs = np.array([aspect.output for aspect in aspects.all])
-    return [aspects.scores[:, outputs == output] for output in np.unique(outputs)]
+    scores = [aspects.scores[:, outputs == output] for output in np.unique(outputs)]
+    if sample.kind is Kind.AMOUNTS:  # as they are, besides their ranks
+        scores += [standardise(tamed(row), sample.weights)[:, None] for row in sample.values]
+    return scores
 
 
 def _adjusted_r2(slices: Slices, scores: np.ndarray) -> float:

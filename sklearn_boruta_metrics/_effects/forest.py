@@ -21,6 +21,7 @@ _MOST_TREES_PER_BAG = 8
 _DAMPINGS = np.array([1, 8, 64, 512], np.float32)  # all are tried at once, and the best counts
 _MAX_TARGETS = WIDTH // len(_DAMPINGS)
 _CLEAR = 3  # standard errors
+_MAX_DEPTH, _MAX_ROUGH_DEPTH = 64, 16  # on sparse columns, each cut peels off only a few rows
 _RARE_LEVEL = 3  # with fewer rows in the bag, a level's mean is not trusted
 
 
@@ -29,6 +30,13 @@ class Fit(NamedTuple):
 
     score: float  # R2
     residuals: np.ndarray  # (targets, rows)
+
+
+class _Size(NamedTuple):
+    """How far a tree grows."""
+
+    smallest_split: int
+    max_depth: int
 
 
 class Forest:
@@ -59,9 +67,9 @@ class Forest:
         self._damping_lanes = np.resize(_DAMPINGS.repeat(n_targets), (1, WIDTH))
         self._space = Workspace.for_rows(n_rows)
         self._n_trees = int(np.clip(_ROWS_TIMES_TREES / _N_BAGS / n_rows, 1, _MOST_TREES_PER_BAG))
-        self._smallest_split = int(np.clip(n_rows // 200, 2, 8))
+        self._full = _Size(int(np.clip(n_rows // 200, 2, 8)), _MAX_DEPTH)
 
-        self._smallest_rough_split = max(n_rows // 64, 8)
+        self._rough = _Size(max(n_rows // 64, 8), _MAX_ROUGH_DEPTH)
 
         self._bins: list[np.ndarray] = []  # per column, one row, or one for each bag
         self.profiles = np.empty((len(columns), n_rows), np.float32)
@@ -75,13 +83,13 @@ class Forest:
         """Predict each row from `columns`, by the trees that have not seen it."""
         if not len(columns):
             return Fit(0.0, self._targets)
-        return self._predict(columns, self._targets, self._smallest_split)
+        return self._predict(columns, self._targets, self._full)
 
     def refine(self, fit: Fit, columns: Sequence[int]) -> Fit:
         """Improve a fit with small trees on its residuals."""
         if not len(columns):
             return fit
-        return self._predict(columns, fit.residuals, self._smallest_rough_split)
+        return self._predict(columns, fit.residuals, self._rough)
 
     def sure_gain(self, before: Fit, after: Fit) -> float:
         """Return the gain in score, less what luck in the rows could account for."""
@@ -93,10 +101,10 @@ class Forest:
     def promise(self, residuals: np.ndarray) -> np.ndarray:
         """Return roughly how much of the residuals each column explains, alone or with others."""
         columns = range(len(self._bins))
-        return self._grow(columns, residuals, self._smallest_rough_split, predicts=False)[1]
+        return self._grow(columns, residuals, self._rough, predicts=False)[1]
 
-    def _predict(self, columns: Sequence[int], targets: np.ndarray, smallest_split: int) -> Fit:
-        sums, _ = self._grow(columns, targets, smallest_split, predicts=True)
+    def _predict(self, columns: Sequence[int], targets: np.ndarray, size: _Size) -> Fit:
+        sums, _ = self._grow(columns, targets, size, predicts=True)
         n_targets, n_rows = targets.shape
         predictions = np.ascontiguousarray(sums[:, : n_targets * len(_DAMPINGS)].T)
         predictions /= self._n_trees * _N_BAGS // 2
@@ -105,7 +113,7 @@ class Forest:
         return Fit(1 - float(losses.min()), residuals[losses.argmin()])
 
     def _grow(
-        self, columns: Sequence[int], targets: np.ndarray, smallest_split: int, predicts: bool
+        self, columns: Sequence[int], targets: np.ndarray, size: _Size, predicts: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         guides = self._blends @ targets
         target_lanes = np.zeros((len(self.weights), WIDTH), np.float32)
@@ -128,7 +136,7 @@ class Forest:
                 train,
                 held,
                 self._n_trees,
-                smallest_split,
+                *size,
                 self._states[bag],
                 target_lanes,
                 self._damping_lanes,

@@ -77,6 +77,8 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
             ax.set_ylabel(_axis_label(sample.kind, shown), **_AS_TEXT)
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8)
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.get_offset_text().set_fontsize(8)
 
     if shows_all and len(aspects.all) > 1:
         keys = [figure.axes[0].plot([], [], color=colour)[0] for colour in _COLOURS]

@@ -95,7 +95,7 @@ class Sample:
                 codes = np.unique(values, return_inverse=True)[1]
                 part = _corners(int(codes.max()) + 1, most, rng)[:, codes]
             else:
-                part = (_tamed(values) if self.kind is Kind.AMOUNTS else values)[None]
+                part = (tamed(values) if self.kind is Kind.AMOUNTS else values)[None]
             parts.append(standardise(part, self.weights))
         targets = np.vstack(parts)
         if len(targets) > most:
@@ -145,7 +145,7 @@ def _corners(n_classes: int, most: int, rng: np.random.Generator) -> np.ndarray:
     return np.linalg.qr(directions - directions.mean(axis=0))[0].T
 
 
-def _tamed(amounts: np.ndarray) -> np.ndarray:
+def tamed(amounts: np.ndarray) -> np.ndarray:
     """Pull in the few most extreme amounts, or one wild value would decide every score."""
     ordered = np.sort(amounts)
     n_above = np.count_nonzero(amounts > ordered[len(ordered) // 2])

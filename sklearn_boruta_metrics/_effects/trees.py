@@ -46,6 +46,7 @@ def grow_trees(
     held: np.ndarray,
     n_trees: int,
     smallest_split: int,
+    max_depth: int,
     state: np.uint64,
     targets: np.ndarray,
     damping: np.ndarray,
@@ -66,7 +67,8 @@ def grow_trees(
     for _ in range(n_trees):
         _set_leaf(nodes, 0, 0, len(train), 0, len(held))
         node, n_nodes = 0, 1
-        while node < n_nodes:
+        depth, next_level = 0, 1  # nodes are numbered level by level
+        while node < n_nodes and depth < max_depth:
             start, stop = nodes[node, _START], nodes[node, _STOP]
             if stop - start >= smallest_split:
                 rows = train[start:stop]
@@ -80,6 +82,8 @@ def grow_trees(
                     nodes[node, _CHILD] = n_nodes
                     n_nodes += 2
             node += 1
+            if node == next_level:
+                depth, next_level = depth + 1, n_nodes
         if len(held):
             _average(space, n_nodes, train, targets, weights)
             _predict(space, n_nodes, held, damping, predictions)
