@@ -105,6 +105,17 @@ def test_categories_and_gaps_keep_their_values_and_stop_tracking(rng, container)
         assert chi2_contingency(pd.crosstab(levels, batch)).pvalue > 1e-4
 
 
+@pytest.mark.parametrize("kind", ["flag", "interaction"])
+def test_nothing_of_the_covariates_is_left(rng, kind):
+    batch, age = rng.integers(2, size=4000), rng.normal(size=4000)
+    cause = age if kind == "flag" else age * (2 * batch - 1)
+    column = 2 * cause + rng.normal(size=4000)
+    column = column > 2 if kind == "flag" else column
+    seen = first_table(np.c_[batch, age, column], rng.normal(size=4000), [0, 1])[:, 2]
+    tenths = pd.qcut(cause, 10, labels=False)
+    assert chi2_contingency(pd.crosstab(seen > np.quantile(seen, 0.7), tenths)).pvalue > 1e-4
+
+
 def test_sparse_input_stays_sparse(rng):
     X = sparse.random(300, 5, density=0.2, random_state=rng, format="csr")
     seen = first_table(X, rng.normal(size=300), [4])

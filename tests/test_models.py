@@ -287,14 +287,20 @@ def test_correlated_noise_is_not_confirmed(rng, model, n_tables):
     n_misled = 0
     for _ in range(n_tables):
         X = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 20))
-        n_misled += fit(X, rng.normal(size=300), estimator=model, maxRuns=30).support_.any()
+        n_misled += fit(
+            X, rng.normal(size=300), estimator=model, mcAdj=False, maxRuns=30
+        ).support_.any()
     assert n_misled <= 1 + n_tables // 15
 
 
 def test_a_column_that_only_cancels_anothers_error_is_confirmed(rng):
     y, error = rng.normal(size=(2, 400))
-    X = np.c_[y + 3 * error, 3 * error + 0.5 * rng.normal(size=400), rng.normal(size=(400, 6))]
-    assert fit(X, y, estimator=LinearRegression(), maxRuns=12).support_[:2].all()
+    error -= np.polyval(np.polyfit(y, error, 1), y)  # alone, it says nothing at all
+    X = np.c_[y + error, error, rng.normal(size=(400, 6))]
+    selector = fit(X, y + 0.5 * rng.normal(size=400), estimator=LinearRegression(), maxRuns=12)
+    first, second = np.median(selector.ImpHistory_[:, :2], axis=0)
+    assert selector.support_[:2].all()
+    assert second > 0.25 * first
 
 
 def test_each_permutation_is_computed_once(table, monkeypatch):

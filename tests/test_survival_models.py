@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from helpers import fit
+from sklearn_boruta_metrics._input.hazard import martingale_residuals
 
 pytest.importorskip("sksurv")
 from sksurv import ensemble, linear_model, svm, tree
@@ -36,6 +38,30 @@ def test_what_drives_the_event_is_confirmed_and_what_drives_the_censoring_is_not
     assert {selector.task_ for selector in fits} == {"survival"}
     assert all(selector.support_[0] for selector in fits)
     assert sum(selector.support_[1] for selector in fits) <= 1 + n_tables // 10
+
+
+def test_a_model_that_leans_on_the_censoring_does_not_get_it_confirmed(rng):
+    class TrustsLongFollowUp(BaseEstimator):
+        """Sees the true risk only where follow-up is long, as a survival tree tends to."""
+
+        def fit(self, X, y):
+            self.cause_ = np.argmax(X.T @ (martingale_residuals(y["event"], y["time"])))
+            self.follow_up_ = np.argmax(X.T @ np.log(y["time"]))
+            return self
+
+        def predict(self, X):
+            return X[:, self.cause_] * (X[:, self.follow_up_] > 0)
+
+    fits = [fit(*censored(rng, 2000), estimator=TrustsLongFollowUp(), maxRuns=20) for _ in range(8)]
+    n_confirmed = np.sum([selector.support_ for selector in fits], axis=0)
+    assert n_confirmed[0] == 8
+    assert n_confirmed[1] <= 4  # the model's only other column, so it has no shadow to beat
+
+
+def test_a_lone_event_is_no_error(rng):
+    X, y = censored(rng, 60)
+    y["f0"] = np.arange(60) == np.argmin(y["f1"])
+    assert not fit(X, y, estimator=tree.SurvivalTree(), maxRuns=12).hits_.any()
 
 
 def test_weights_and_groups_count(rng):

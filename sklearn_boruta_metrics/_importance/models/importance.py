@@ -76,7 +76,7 @@ class ModelImportance(Importance):
                 measured = mean_shap(model, held_out, names)
             else:
                 with self._explaining_failure():
-                    measured = permutation(held_out.X, self._loss(model, held_out, X, is_held_out))
+                    measured = permutation(self._loss(model, held_out, X, is_held_out, rng))
         importances = check_importances(measured, len(order), f"estimator={self.name}")
         return importances[np.argsort(order)][len(self.columns.covariates) :]
 
@@ -93,10 +93,12 @@ class ModelImportance(Importance):
             model.fit(X, y, **metadata)
         return model
 
-    def _loss(self, model: Any, held_out: Rows, X: Any, is_held_out: np.ndarray) -> Loss:
+    def _loss(
+        self, model: Any, held_out: Rows, X: Any, is_held_out: np.ndarray, rng: np.random.Generator
+    ) -> Loss:
         if self.target.kind is Kind.SURVIVAL:
             training = self._rows(X, np.flatnonzero(~is_held_out)[:_MAX_HELD_OUT])
-            return survival_loss(model, held_out, training)
+            return survival_loss(model, held_out, training, rng)
         return (quantile_loss if self.target.kind is Kind.AMOUNTS else brier_loss)(model, held_out)
 
     def _hold_out(self, rng: np.random.Generator) -> np.ndarray:

@@ -5,11 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
+from scipy.stats import rankdata
 
+from ..._input.containers import take
 from ..._input.hazard import martingale_residuals
 
-# Takes copies of the held-out X, one below the other, and returns the rise in loss on each.
-Loss = Callable[[Any], np.ndarray]
+_CONTROLS_PER_EVENT = 4
+_MAX_PAIRS = 2000
+
+
+class Loss(NamedTuple):
+    """How to measure what a model loses when a column is permuted."""
+
+    X: Any  # the rows to predict
+    donors: np.ndarray  # the row that each takes the permuted column from
+    rises: Callable[[Any], np.ndarray]  # of the loss, on copies of X one below the other
 
 
 class Rows(NamedTuple):
@@ -38,27 +48,44 @@ def brier_loss(model: Any, held_out: Rows) -> Loss:
     return _squared_error(*_as_probabilities(model, held_out.y), held_out)
 
 
-def survival_loss(model: Any, held_out: Rows, training: Rows) -> Loss:
-    """Reward a high risk for rows that fail sooner than is usual: the log-rank statistic.
+def survival_loss(model: Any, held_out: Rows, training: Rows, rng: np.random.Generator) -> Loss:
+    """Count how often a row that fails is given more risk than a row that outlives it.
 
-    It is linear in the predicted risk. So whatever a model makes of a column that drives only the
-    censoring averages out, where a concordance or a squared error would count it.
+    The two rows of such a pair swap the permuted column. Both were still being followed, so a
+    column that drives only the censoring is as likely one way round as the other, whatever the
+    model makes of it. A value from any other row would disturb a model that learnt the censoring.
     """
+    # Some models predict a risk, and others a time.
+    residuals = martingale_residuals(training.y["event"], training.y["time"], training.weights)
+    ranks = rankdata(model.predict(training.X))
+    sign = np.sign(np.average(ranks * residuals, weights=training.weights))
 
-    def agreement(rows: Rows) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
-        residuals = martingale_residuals(rows.y["event"], rows.y["time"], rows.weights)
-        predictions = model.predict(rows.X)
-        scale = _quantile_scale(predictions)
+    weights = np.ones(len(held_out.y)) if held_out.weights is None else held_out.weights
+    cases, controls = _pairs(held_out.y, weights / weights.max(), rng)
+    if not len(cases):  # these rows say nothing about any column
+        cases = controls = np.zeros(1, np.intp)
+    X = take(held_out.X, rows=np.concatenate([cases, controls]))
 
-        def score(stacked: np.ndarray) -> np.ndarray:
-            risks = scale(stacked).reshape(-1, len(residuals))
-            return np.average(risks * residuals, axis=1, weights=rows.weights)
+    def concordance(copies: Any) -> np.ndarray:
+        risks = sign * np.reshape(model.predict(copies), (-1, 2, len(cases)))
+        wins = (1 + np.sign(risks[:, 0] - risks[:, 1])) / 2
+        return np.average(wins, axis=1, weights=weights[cases])
 
-        return score(predictions)[0], score
+    intact, partners = concordance(X), np.roll(np.arange(2 * len(cases)), len(cases))
+    return Loss(X, partners, lambda copies: intact - concordance(copies))
 
-    sign = np.sign(agreement(training)[0])  # some models predict a risk, and others a time
-    intact, score = agreement(held_out)
-    return lambda copies: sign * (intact - score(model.predict(copies)))
+
+def _pairs(y: Any, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return rows that fail and, for each, a row that outlives it, drawn by weight."""
+    moments = 2 * rankdata(y["time"], "dense") + ~y["event"]  # in a tie, the censored row is later
+    latest_first = np.argsort(-moments)
+    n_outliving = np.searchsorted(-moments[latest_first], -moments)
+    cases = np.tile(np.flatnonzero(y["event"] & (n_outliving > 0)), _CONTROLS_PER_EVENT)[
+        :_MAX_PAIRS
+    ]
+    cumulative = np.cumsum(weights[latest_first])
+    draws = rng.random(len(cases)) * cumulative[n_outliving[cases] - 1]
+    return cases, latest_first[np.searchsorted(cumulative, draws)]
 
 
 def _quantile_scale(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -91,7 +118,8 @@ def _squared_error(predict: Callable[[Any], np.ndarray], truth: np.ndarray, rows
         growth = new_spread - spread
         return 2 * (agreement - new_agreement) + np.minimum(growth, skill * growth)
 
-    return rises
+    # The rows come in random order, so one step round gives every row another's value.
+    return Loss(rows.X, np.roll(np.arange(len(truth)), 1), rises)
 
 
 def _as_probabilities(model: Any, y: np.ndarray) -> tuple[Callable[[Any], np.ndarray], np.ndarray]:

@@ -17,15 +17,14 @@ from .losses import Loss, Rows
 _CELLS_PER_PREDICTION = 2**22
 
 
-def permutation(X: Any, rise_on: Loss) -> np.ndarray:
+def permutation(loss: Loss) -> np.ndarray:
     """Return the rise in loss when each column is permuted, predicting in batches."""
+    X, donors, rises_on = loss
     n_rows, n_columns = X.shape
-    # The rows come in random order, so one step round gives every row another's value.
-    shuffled = np.roll(np.arange(n_rows), 1)
     cells_per_copy = X.nnz + n_rows if sparse.issparse(X) else n_rows * n_columns
     step = max(_CELLS_PER_PREDICTION // cells_per_copy, 1)
     batches = (range(start, min(start + step, n_columns)) for start in range(0, n_columns, step))
-    rises = np.concatenate([rise_on(permuted_copies(X, batch, shuffled)) for batch in batches])
+    rises = np.concatenate([rises_on(permuted_copies(X, batch, donors)) for batch in batches])
     return np.where(np.abs(rises) < 1e-12, 0.0, rises)  # an unused column must not win by rounding
 
 
