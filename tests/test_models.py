@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from scipy.stats import norm
 from sklearn import ensemble
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -294,13 +295,14 @@ def test_correlated_noise_is_not_confirmed(rng, model, n_tables):
 
 
 def test_a_column_that_only_cancels_anothers_error_is_confirmed(rng):
-    y, error = rng.normal(size=(2, 400))
-    error -= np.polyval(np.polyfit(y, error, 1), y)  # alone, it says nothing at all
-    X = np.c_[y + error, error, rng.normal(size=(400, 6))]
-    selector = fit(X, y + 0.5 * rng.normal(size=400), estimator=LinearRegression(), maxRuns=12)
-    first, second = np.median(selector.ImpHistory_[:, :2], axis=0)
+    y, error = rng.normal(size=(2, 1000))
+    X = np.c_[y + error, error, rng.normal(size=(1000, 6))]
+    selector = fit(X, y, estimator=LinearRegression(), maxRuns=12)
     assert selector.support_[:2].all()
-    assert second > 0.25 * first
+    # The model is exact, so the importance is the whole squared error after permuting.
+    wrong = y + error - rng.permutation(error)
+    expected = np.mean((norm.cdf(wrong) - norm.cdf(y)) ** 2)
+    assert np.median(selector.ImpHistory_[:, 1]) == pytest.approx(expected, rel=0.15)
 
 
 def test_each_permutation_is_computed_once(table, monkeypatch):
