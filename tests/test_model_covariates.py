@@ -9,27 +9,16 @@ from scipy.stats import chi2_contingency
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from helpers import correlation
-from sklearn_boruta_metrics._boruta.dispatch import Dispatcher
-from sklearn_boruta_metrics._boruta.loop import Boruta
-from sklearn_boruta_metrics._importance.function import FunctionImportance
-from sklearn_boruta_metrics._importance.models.importance import ModelImportance
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import read_target
+from helpers import correlation, fit
 
 N_ROWS = 400
 
 
 def confirmed(X, y, judge, covariates, groups=None):
-    table, covariates = Table(X), np.array(covariates, np.intp)
-    target = read_target(table, y, None, groups, "auto", for_callable=callable(judge))
-    if callable(judge):
-        importance = FunctionImportance(judge, table, target, covariates)
-    else:
-        importance = ModelImportance(judge, "permutation", table, target, covariates)
-    boruta = Boruta(importance.usable, 0.01 / table.n_columns, True, 0)
-    boruta.advance(Dispatcher(importance, 1), 20, False, lambda hits: None)
-    return boruta.decision_names() == "Confirmed"
+    settings = {"importance" if callable(judge) else "estimator": judge, "maxRuns": 20}
+    selector = fit(X, y, groups=groups, covariates=list(covariates), **settings)
+    assert selector.support_[list(covariates)].all()
+    return np.delete(selector.support_, list(covariates))
 
 
 def study(rng, kind):

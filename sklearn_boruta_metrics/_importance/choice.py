@@ -48,7 +48,7 @@ def choose_importance(
                 "A callable importance fits its own model, so estimator, n_estimators and "
                 "criterion would be ignored. Leave them at their defaults."
             )
-        return FunctionImportance(importance, table, target)
+        return FunctionImportance(importance, table, target, covariates)
 
     if target.kind is Kind.SURVIVAL and estimator is None and importance != "auto":
         raise ValueError(
@@ -86,4 +86,4 @@ def choose_importance(
         estimator = explainable_forest(target.kind, criterion)
     measure = "permutation" if importance == "auto" else importance
     model = prepare_model(estimator, n_trees, single_thread=n_jobs > 1)
-    return ModelImportance(model, measure, table, target)
+    return ModelImportance(model, measure, table, target, covariates)
