@@ -13,11 +13,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
+from ._boruta.decision import CONFIRMED, REJECTED
 from ._boruta.dispatch import Dispatcher
 from ._boruta.loop import Boruta
 from ._boruta.run import Importance
-from ._boruta.significance import q_values, runs_for_rate
+from ._boruta.selection import Selection
+from ._boruta.significance import runs_for_rate
 from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
 from ._effects.study import Study
@@ -30,7 +31,7 @@ from ._input.table import Table
 from ._input.target import read_target
 from ._parameters import check_parameters
 from ._reporting import plots
-from ._reporting.summary import explain_empty_selection, summary_frame
+from ._reporting.summary import explain_empty_selection, explain_too_few_runs, summary_frame
 from ._reporting.trace import Trace
 from ._support.pipelines import steps
 
@@ -58,18 +59,19 @@ _LEAVE_RUNS_ALONE = frozenset(
 class BorutaSelector(SelectorMixin, BaseEstimator):
     """Select all the columns that matter, by testing each against shuffled copies.
 
-    Each run fits a forest on the columns and on their *shadows*, copies with the rows shuffled. A
-    column more important than the best shadow scores a hit. Columns with significantly many hits
-    are confirmed, and those with significantly few are rejected.
+    Each run scores the columns and their *shadows*, copies with the rows shuffled. A column more
+    important than the best shadow scores a hit. Columns with significantly many hits are confirmed,
+    and those with significantly few are rejected.
 
     Parameters
     ----------
     estimator : estimator, default=None
-        The model whose importances count; it is cloned. None is the built-in forest, which is far
+        The model whose importances count; it is cloned. None is the built-in engine, which is far
         faster and takes text, gaps and dates as they are.
     importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
-        "auto" is "permutation", on rows that the model has not seen. A callable takes ``(X, y)``
-        and returns one number per column.
+        "auto" is the built-in forest together with exact scans of every column and pair, or
+        "permutation" if there is an `estimator`. That is the rise in error, on rows that the model
+        has not seen. A callable takes ``(X, y)`` and returns one number per column.
     criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
         How the built-in forest splits. "auto" is Gini for classes, or else squared error.
     maxRuns : int, default=100
@@ -85,21 +87,27 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     shadows : {"held", "shrinking"}, default="held"
         "held" keeps the bar at the best shadow of all the columns. With "shrinking", the classic
         rule, it falls as columns are rejected, which confirms more weak columns and more noise.
+    fdr : float, default=None
+        A false discovery rate, such as 0.1. The selection is then the columns whose `qvalues_` are
+        at most this, whatever their decision. It takes at least ``1 / fdr`` runs.
+    covariates : name, position or list of them, default=None
+        Columns that are always kept and never tested. Others count for what they add to these.
     task : {"auto", "classification", "regression"}, default="auto"
         "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
-        whole numbers are classes, and other numbers are amounts.
+        whole numbers are classes, and other numbers are amounts. An (event, time) y is survival.
     n_estimators : int or "auto", default="auto"
         Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
     tentative : {"drop", "keep", "rough_fix"}, default="drop"
-        What to do with undecided columns. "rough_fix" keeps those whose median importance beats
-        the best shadow's. Changing it needs no refit.
+        What to do with undecided columns, if there is no `fdr`. "rough_fix" keeps those whose
+        median importance beats the best shadow's. Changing it needs no refit.
     min_features : int, default=0
         Top the selection up to this many columns, by rank. Changing it needs no refit.
     max_features : int, default=None
         Keep at most this many of the selected columns: those that predict best together, so that
         copies count once. `explain` shows where to cut. It takes effect in `fit`.
     early_stopping : bool, default=False
-        Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`.
+        Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`,
+        or in 100 more runs.
     warm_start : bool, default=False
         Whether `fit`, given the same data and a higher `maxRuns`, goes on from where it stopped.
     progress : bool or "auto", default="auto"
@@ -118,6 +126,9 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         The mask of the columns that `transform` keeps.
     ranking_ : ndarray of shape (n_features,)
         1 for every confirmed column, then 2, 3 and so on for the rest.
+    pvalues_, qvalues_ : ndarray of shape (n_features,)
+        The share of shadows that score as much as each column, and the lowest `fdr` that selects
+        it. Both are 1 for a column that was not tested.
     hits_ : ndarray of shape (n_features,)
         The number of runs in which each column beat the best shadow.
     ImpHistory_ : ndarray of shape (n_iter_, n_features + 3) or None
@@ -125,8 +136,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     n_iter_ : int
         The number of runs.
     stop_reason_ : {"all_decided", "max_runs", "early_stopping"}
-    task_ : {"classification", "regression"} or None
-        None for a structured `y`, which only a callable `importance` takes.
+    task_ : {"classification", "regression", "survival"} or None
+        None for any other structured `y`, which only a callable `importance` takes.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
         Defined when all the column names are strings.
@@ -205,7 +216,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Numbers, booleans, text, categories, dates or durations, with or without gaps.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            The target, with no gaps.
+            The target, with no gaps. For survival, a structured array of event and time.
         sample_weight : array-like of shape (n_samples,), default=None
             Rows of weight zero are left out altogether.
         groups : array-like of shape (n_samples,), default=None
@@ -235,91 +246,88 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             n_estimators=self.n_estimators,
             n_jobs=n_jobs,
         )
-        problem = (importance.fingerprint, target.fingerprint(), self._run_settings())
+        problem = (importance.fingerprint, target.fingerprint(), self._run_settings(covariates))
         boruta = self._start_or_resume(problem, importance, covariates)
         with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
             reason = boruta.advance(
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
+        selection = Selection(boruta, covariates)
         short_list = make_short_list(
-            table, target, _tiers(boruta), covariates, self.max_features, boruta.seed
+            table, target, selection.tiers(self.fdr), covariates, self.max_features, boruta.seed
         )
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
         record_labels(self, table.labels, table.n_columns)
-        self._labels, self._problem, self._boruta = table.labels, problem, boruta
-        self._covariates, self._short_list = covariates, short_list
+        self._labels, self._problem = table.labels, problem
+        self._selection, self._short_list = selection, short_list
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
-        self.pvalues_ = boruta.p_values()
-        self.qvalues_ = q_values(self.pvalues_, boruta.usable)
+        self.pvalues_, self.qvalues_ = selection.p_values.copy(), selection.q_values.copy()
         self.ImpHistory_ = boruta.history.as_array() if self.holdHistory else None
         if not self.holdHistory:
             boruta.history.forget(boruta.decision == REJECTED)
         if not self.support_.any():
-            warnings.warn(explain_empty_selection(boruta), stacklevel=2)
+            warnings.warn(explain_empty_selection(selection, self.fdr), stacklevel=2)
         return self
 
-    def _run_settings(self) -> dict[str, str]:
+    def _run_settings(self, covariates: np.ndarray) -> dict[str, Any]:
+        """Return what shapes the runs. A model or a callable is known by its own fingerprint."""
+        settings = self.get_params(deep=False) | {"covariates": covariates.tolist()}
         return {
             name: repr(value)
-            for name, value in self.get_params().items()
-            if name not in _LEAVE_RUNS_ALONE
+            for name, value in settings.items()
+            if name not in _LEAVE_RUNS_ALONE and name != "estimator" and not callable(value)
         }
 
     def _start_or_resume(
         self, problem: object, importance: Importance, covariates: np.ndarray
     ) -> Boruta:
-        usable = importance.usable
-        is_same_problem = getattr(self, "_problem", None) == problem
-        if self.warm_start and is_same_problem and self.n_iter_ <= self.maxRuns:
-            boruta = copy.deepcopy(self._boruta)
+        is_same_problem = self.warm_start and getattr(self, "_problem", None) == problem
+        if is_same_problem and self.n_iter_ <= self.maxRuns:
+            boruta = copy.deepcopy(self._selection.boruta)
         else:
-            level = self.pValue / len(usable) if self.mcAdj else self.pValue
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             boruta = Boruta(
-                usable,
-                level,
-                self.shadows == "held",
-                seed,
-                importance.exact,
-                runs_for_rate(self.fdr),
+                importance.usable,
+                level=self.pValue / len(importance.usable) if self.mcAdj else self.pValue,
+                hold_bar=self.shadows == "held",
+                seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+                exact=importance.exact,
+                min_runs=runs_for_rate(self.fdr),
             )
             boruta.decision[covariates] = CONFIRMED
-        if self.maxRuns < boruta.runs_to_decide:
-            warnings.warn(
-                f"maxRuns={self.maxRuns} is too few to decide any column: with {len(usable)} "
-                f"columns and pValue={self.pValue}, it takes at least {boruta.runs_to_decide} "
-                "runs.",
-                stacklevel=3,
-            )
+        if self.maxRuns < boruta.n_early_runs:
+            message = explain_too_few_runs(boruta, self.maxRuns, self.pValue, self.fdr)
+            warnings.warn(message, stacklevel=3)
         return boruta
 
     @property
     def support_(self) -> np.ndarray:
-        """The mask of the selected columns; it follows `tentative` and `min_features`."""
+        """The mask of the selected columns; it follows `fdr`, `tentative` and `min_features`."""
         return self._get_support_mask()
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         most = self._short_list.size if self._short_list else None
         check_parameters(
-            tentative=self.tentative, min_features=self.min_features, max_features=most
+            fdr=self.fdr,
+            tentative=self.tentative,
+            min_features=self.min_features,
+            max_features=most,
         )
-        mask = self._boruta.decision == CONFIRMED
-        if self.tentative == "keep":
-            mask |= self._boruta.decision == TENTATIVE
-        elif self.tentative == "rough_fix":
-            mask |= self._boruta.passes_rough_fix()
-        if (shortfall := self.min_features - mask.sum()) > 0:
-            by_rank = np.argsort(self.ranking_)
-            mask[by_rank[~mask[by_rank]][:shortfall]] = True
+        mask = self._selection.mask(self.fdr, self.tentative, self.min_features)
         return self._short_list.cut(mask, self.ranking_) if self._short_list else mask
 
     def transform(self, X: Any) -> Any:
-        """Return the selected columns of X, in the same container and with the same dtypes."""
+        """Return the selected columns of X, in the same container and with the same dtypes.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            All the columns that `fit` saw, in the same order.
+        """
         columns = self.get_support(indices=True)
         labels = column_labels(X)
         if labels is None:
@@ -328,41 +336,87 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
                 assert_all_finite(X, input_name="X")
         check_labels(self, X, labels, self._labels)
         if not len(columns):
-            warnings.warn(explain_empty_selection(self._boruta), stacklevel=3)
+            warnings.warn(explain_empty_selection(self._selection, self.fdr), stacklevel=3)
         selected = take(X, columns=columns)
         return selected if labels is None else as_output(self, selected, self._labels)
 
-    def summary(self) -> "pd.DataFrame":
-        """Return a pandas frame with a row per column, highest median importance first.
+    def summary(self, *, feature_names: ArrayLike | None = None) -> "pd.DataFrame":
+        """Return the evidence on each column, strongest first. For effects, see `explain`.
 
-        Its columns are the ``mean``, ``median``, ``min`` and ``max`` importance, the ``hit_share``
-        of the runs, the ``decision``, the run that it was ``decided_in``, and ``selected``.
+        Parameters
+        ----------
+        feature_names : array-like of shape (n_features,), default=None
+            Names for all the columns, such as a vectoriser's ``get_feature_names_out()``.
+
+        Returns
+        -------
+        summary : pandas DataFrame
+            The ``mean``, ``median``, ``min`` and ``max`` importance, the ``hit_share`` of the runs,
+            the ``p_value`` and ``q_value``, the ``decision``, the run that it was ``decided_in``,
+            whether it is ``selected`` and, if there are any, whether it is a ``covariate``.
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(300, 3))
+        >>> selector = BorutaSelector(random_state=0).fit(X, X[:, 1])
+        >>> selector.summary(feature_names=["age", "dose", "height"]).index[0]
+        'dose'
         """
         support = self.support_
-        return summary_frame(self._boruta, self._names(), support)
+        return summary_frame(self._selection, self._names(feature_names), support)
 
-    def plot(self, ax: "Axes | None" = None, *, max_features: int = 80) -> "Axes":
-        """Draw a box of each column's importances, coloured by decision, among the shadows'.
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        max_features: int = 80,
+        feature_names: ArrayLike | None = None,
+    ) -> "Axes":
+        """Draw each column's importances among the shadows', and ring the selected ones.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw; by default, on a new figure.
         max_features : int, default=80
-            The most columns to draw; fewer if `ax` has no room for their labels. Rejected ones are
-            left out first, and the title says so.
+            The most columns to draw; fewer if `ax` has no room for their labels. The best of each
+            decision are kept, and the title counts them.
+        feature_names : array-like of shape (n_features,), default=None
+            As for `summary`.
 
         Returns
         -------
         ax : matplotlib Axes
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(300, 3))
+        >>> ax = BorutaSelector(random_state=0).fit(X, X[:, 1]).plot()
+        """
+        support, names = self.support_, self._names(feature_names)
+        return plots.plot_boxes(self._selection.boruta, names, support, ax, max_features)
+
+    def plot_history(
+        self, ax: "Axes | None" = None, *, feature_names: ArrayLike | None = None
+    ) -> "Axes":
+        """Draw the importances run by run beside the best shadow's, and name the closest calls.
+
+        Parameters
+        ----------
+        ax, feature_names
+            As for `plot`.
+
+        Returns
+        -------
+        ax : matplotlib Axes
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(300, 3))
+        >>> ax = BorutaSelector(random_state=0).fit(X, X[:, 1]).plot_history()
         """
         check_is_fitted(self)
-        return plots.plot_boxes(self._boruta, self._names(), ax, max_features)
-
-    def plot_history(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each column's importance run by run, with the best shadow's, and return the Axes."""
-        check_is_fitted(self)
-        return plots.plot_history(self._boruta, ax)
+        return plots.plot_history(self._selection.boruta, self._names(feature_names), ax)
 
     def explain(
         self,
@@ -443,10 +497,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             read_target(table, y, sample_weight, groups, task, for_callable=False),
             self._names(feature_names),
             support,
-            _tiers(self._boruta),
-            self._covariates,
+            self._selection.tiers(self.fdr),
+            self._selection.covariates,
             self._short_list,
-            self._boruta.seed,
+            self._selection.boruta.seed,
         )
 
     def _names(self, feature_names: Any = None) -> list[Any]:
@@ -462,8 +516,3 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _tiers(boruta: Boruta) -> list[np.ndarray]:
-    """Return the columns that a short list draws on: tentative ones only after the confirmed."""
-    return [boruta.decision == CONFIRMED, boruta.decision == TENTATIVE]

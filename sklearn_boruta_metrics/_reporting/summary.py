@@ -1,4 +1,4 @@
-"""A finished selection in a table, or in words."""
+"""A selection in a table, or in words."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,31 +7,53 @@ import numpy as np
 from .._boruta.decision import TENTATIVE
 from .._boruta.history import STATISTICS
 from .._boruta.loop import Boruta
+from .._boruta.selection import Selection
 from .._support.optional import require
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def summary_frame(boruta: Boruta, names: list[Any], support: np.ndarray) -> "pd.DataFrame":
-    """Return a row per column, highest median importance first."""
-    pandas = require("pandas", "report")
+def summary_frame(selection: Selection, names: list[Any], support: np.ndarray) -> "pd.DataFrame":
+    """Return a row per column: any covariates, then the highest median importance first."""
+    pandas, boruta = require("pandas", "report"), selection.boruta
     index = pandas.Index(names, name="feature", tupleize_cols=False)
+    is_covariate = np.isin(np.arange(len(names)), selection.covariates)
     frame = pandas.DataFrame(boruta.history.statistics, index, list(STATISTICS)).assign(
-        hit_share=boruta.hit_share(),
+        hit_share=np.where(is_covariate, np.nan, boruta.hit_share()),
+        p_value=selection.p_values,
+        q_value=selection.q_values,
         decision=boruta.decision_names(),
         decided_in=pandas.arrays.IntegerArray(
             boruta.decided_in.copy(), boruta.decision == TENTATIVE
         ),
         selected=support,
     )
-    return frame.sort_values("median", ascending=False, kind="stable")
+    if is_covariate.any():
+        frame["covariate"] = is_covariate
+    return frame.iloc[np.lexsort((-boruta.median_importance(), ~is_covariate))]
 
 
-def explain_empty_selection(boruta: Boruta) -> str:
+def explain_too_few_runs(boruta: Boruta, max_runs: int, p_value: float, fdr: float | None) -> str:
+    """Say what `max_runs` rules out, and how many runs would do."""
+    if boruta.n_early_runs > boruta.runs_to_decide:
+        return (
+            f"maxRuns={max_runs} draws too few shadows for fdr={fdr}: a column that is relevant "
+            f"alone may not be selected. It takes at least {boruta.n_early_runs} runs."
+        )
+    return (
+        f"maxRuns={max_runs} is too few to decide any column: with {len(boruta.usable)} columns "
+        f"and pValue={p_value}, it takes at least {boruta.runs_to_decide} runs."
+    )
+
+
+def explain_empty_selection(selection: Selection, fdr: float | None) -> str:
     """Say why no column is selected, and what to do."""
+    boruta = selection.boruta
     if not boruta.n_runs:
-        cause = "every column is constant or entirely missing."
+        cause = "every column is constant, entirely missing, or a label that never repeats."
+    elif fdr is not None:
+        cause = f"the lowest q-value is {selection.q_values.min():.2g}, which is above fdr={fdr}."
     elif n_tentative := np.count_nonzero(boruta.decision == TENTATIVE):
         cause = (
             f"none was confirmed in {boruta.n_runs} runs, and {n_tentative} are still tentative. "

@@ -260,7 +260,7 @@ def _compare_bands(
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Return the squared z of the best band, that of all together, and their mean squared z.
 
-    Together they make a chi-square, which heavy tails and small bands give fewer degrees of freedom.
+    Together they make a chi-square; heavy tails and small bands give it fewer degrees of freedom.
     """
     chi_square = one = one_tilt = splat(0.0)
     rarity = 0.0

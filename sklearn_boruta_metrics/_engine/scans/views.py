@@ -34,7 +34,8 @@ def views_of(target: Target) -> list[View]:
     """Return the views of every output that varies."""
     if target.kind is Kind.SURVIVAL:
         # Only the mean of this is free of the censoring.
-        return [View(martingale_residuals(*target.values, target.weights), 0.0, is_main=True)]
+        event, time = target.values
+        return [View(martingale_residuals(event, time, target.weights), 0.0, is_main=True)]
     outputs = [values for values in target.values if values.min() < values.max()]
     split = _classes if target.kind is Kind.CLASSES else _amounts
     return [
