@@ -178,5 +178,5 @@ def _pool_rare_levels(codes: np.ndarray) -> np.ndarray:
     """Renumber levels by frequency. Those with one row, which can show nothing, share the last."""
     counts = np.bincount(codes)
     places = np.argsort(np.argsort(-counts, kind="stable"))
-    n_kept = min(np.count_nonzero(counts > 1), _MAX_LEVELS)
+    n_kept = min(int(np.count_nonzero(counts > 1)), _MAX_LEVELS)
     return np.minimum(places, n_kept).astype(np.int32)[codes]

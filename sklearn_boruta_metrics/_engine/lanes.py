@@ -194,7 +194,7 @@ def _decompose(_: Any, lanes: Any) -> Any:
 
 
 @subroutine
-def log(lanes: Lanes) -> Lanes:
+def log(lanes: Any) -> Lanes:
     """Take the natural logarithm of positive floats. LLVM's own would go lane by lane."""
     mantissa, exponent = _decompose(lanes)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)

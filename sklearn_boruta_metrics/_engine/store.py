@@ -25,7 +25,7 @@ class Store(NamedTuple):
 
     def for_kernels(self) -> "Store":
         """Return read-only views, as a worker's memory maps are."""
-        return Store(self.n_rows, *map(read_only, self[1:]))  # type: ignore[arg-type]
+        return Store(self.n_rows, *map(read_only, self[1:]))
 
     def take(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return some rows of some columns, a column to a row."""

@@ -105,7 +105,12 @@ def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
 
     # An exact score has no spread, and so no box to colour: a dot marks each median.
     medians = np.array([np.median(values) for values in samples])
-    dots = {"s": 0.5 * font_size**2, "edgecolors": "black", "linewidths": 0.5, "zorder": 3}
+    dots: dict[str, Any] = {
+        "s": 0.5 * font_size**2,
+        "edgecolors": "black",
+        "linewidths": 0.5,
+        "zorder": 3,
+    }
     for kind, colour in _COLOURS.items():
         if (is_of_kind := np.equal(kinds, kind)).any():
             ax.scatter(medians[is_of_kind], places[is_of_kind], color=colour, label=kind, **dots)

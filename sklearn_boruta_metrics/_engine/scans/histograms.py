@@ -116,7 +116,7 @@ def scan(
         tails = load(work.moments, 2, 0) / shrink, load(work.moments, 3, 0) / shrink
 
         # Gaps are judged apart, and the other shapes on the rows that are present.
-        first = np.int64(shapes.has_gaps[column])
+        first = 1 if shapes.has_gaps[column] else 0
         gap_mass, gap_sum = work.masses[0] * first, load(work.sums, 0, 0) * unit * first
         present = 1 + _LEAST_MASS - gap_mass
         squared, tilt = _split(gap_sum, gap_mass, 1.0, tails)
@@ -180,9 +180,9 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
     """Sum the targets and the masses by bin. The usual bin is whatever the others leave."""
     n_bins, coded = shapes.n_bins[column], shapes.place_in_codes[column]
     usual = table.usual[column] if coded < 0 else -1
-    for b in range(n_bins):
-        store(work.sums, b, 0, splat(0.0))
-        work.masses[b] = 0.0
+    for empty in range(n_bins):
+        store(work.sums, empty, 0, splat(0.0))
+        work.masses[empty] = 0.0
 
     mean = load(work.moments, 0, 0)
     start, stop, is_whole = span(table, column)
@@ -197,8 +197,8 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
 
     if usual >= 0:
         total, mass = splat(0.0), 1.0
-        for b in range(n_bins):
-            total, mass = total - load(work.sums, b, 0), mass - work.masses[b]
+        for other in range(n_bins):
+            total, mass = total - load(work.sums, other, 0), mass - work.masses[other]
         store(work.sums, usual, 0, total)
         work.masses[usual] = mass if mass > 0 else 0.0
 

@@ -108,9 +108,9 @@ def joint_effect(
     if not cell_weights.all():
         return 0.0
     contrast = (signs / cell_weights)[cells]
-    terms, sizes = contrast * weighted, np.ones(len(cells))
+    terms = contrast * weighted
+    sizes = np.ones(len(cells)) if groups is None else np.bincount(groups)
     if groups is not None:
-        sizes = np.bincount(groups)
         contrast = (np.bincount(groups, contrast) / sizes)[groups]
         terms, weighted = np.bincount(groups, terms), np.bincount(groups, weighted)
 
