@@ -25,6 +25,7 @@ from ._effects.study import Study
 from ._importance.choice import choose_importance, task_of
 from ._input.containers import as_array, take
 from ._input.covariates import read_covariates
+from ._input.dependence import allow_for_dependence
 from ._input.labels import as_output, check_labels, column_labels, record_labels
 from ._input.names import column_names
 from ._input.table import Table
@@ -92,6 +93,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         at most this, whatever their decision. It takes at least ``1 / fdr`` runs.
     covariates : name, position or list of them, default=None
         Columns that are always kept and never tested. Others count for what they add to these.
+    rows : {"auto", "independent", "ordered"}, default="auto"
+        "ordered" tests blocks of neighbouring rows, as a time series needs; `groups` take their
+        place. "auto" does so, with a warning, where neighbours are alike enough to fool the test.
+        Both count copies of a row once, with more weight. "independent" takes the rows as given.
     task : {"auto", "classification", "regression"}, default="auto"
         "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
         whole numbers are classes, and other numbers are amounts. An (event, time) y is survival.
@@ -136,6 +141,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     n_iter_ : int
         The number of runs.
     stop_reason_ : {"all_decided", "max_runs", "early_stopping"}
+    rows_ : {"independent", "ordered", "grouped"}
+        What the distinct rows were taken to be.
     task_ : {"classification", "regression", "survival"} or None
         None for any other structured `y`, which only a callable `importance` takes.
     n_features_in_ : int
@@ -169,6 +176,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         shadows: str = "held",
         fdr: float | None = None,
         covariates: Any = None,
+        rows: str = "auto",
         task: str = "auto",
         n_estimators: int | str = "auto",
         tentative: str = "drop",
@@ -191,6 +199,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self.shadows = shadows
         self.fdr = fdr
         self.covariates = covariates
+        self.rows = rows
         self.task = task
         self.n_estimators = n_estimators
         self.tentative = tentative
@@ -235,6 +244,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         if self.max_features is not None:
             check_target(target)
         covariates = read_covariates(self.covariates, table)
+        target, rows = allow_for_dependence(table, target, covariates, self.rows, self.importance)
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
             table,
@@ -263,6 +273,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self._selection, self._short_list = selection, short_list
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
+        self.rows_ = rows
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
         self.pvalues_, self.qvalues_ = selection.p_values.copy(), selection.q_values.copy()
@@ -492,13 +503,16 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         support, table = self.support_, Table(X)
         check_labels(self, X, table.labels, self._labels)
         task = self.task_ if self.task_ in ("classification", "regression") else "auto"
+        target = read_target(table, y, sample_weight, groups, task, for_callable=False)
+        covariates = self._selection.covariates
+        target, _ = allow_for_dependence(table, target, covariates, self.rows, warns=False)
         return Study(
             table,
-            read_target(table, y, sample_weight, groups, task, for_callable=False),
+            target,
             self._names(feature_names),
             support,
             self._selection.tiers(self.fdr),
-            self._selection.covariates,
+            covariates,
             self._short_list,
             self._selection.boruta.seed,
         )

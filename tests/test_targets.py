@@ -151,7 +151,7 @@ def test_groups_keep_a_patients_noise_from_being_confirmed(is_ragged):
         y = X[:, 0] + 0.5 * rng.normal(size=50)[groups]
         X[:, ::2] += is_ragged * 0.3 * rng.normal(size=(len(y), 11))
         with_groups.append(chosen(fit(X, y, groups=groups.astype(str))))
-        without.append(chosen(fit(X, y)))
+        without.append(chosen(fit(X, y, rows="independent")))
     assert all(0 in columns for columns in with_groups)
     assert np.mean([len(columns) - 1 for columns in with_groups]) <= 1
     assert np.mean([len(columns) - 1 for columns in without]) > 10

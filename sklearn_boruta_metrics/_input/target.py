@@ -50,6 +50,7 @@ class Target:
     classes: list[list[Any]]  # per output, the label of each code
     weights: np.ndarray | None
     groups: np.ndarray | None  # codes from 0
+    inferred: tuple[str, ...] = ()  # "sample_weight" or "groups", if the user did not pass it
 
     def fingerprint(self) -> object:
         """Return something that is equal for equal y, weights and groups."""
@@ -260,3 +261,16 @@ def _check_varies(outputs: list[np.ndarray], kind: Kind) -> None:
     if all(values.min() == values.max() for values in outputs):
         detail = " (it has only one class)" if kind is Kind.CLASSES else ""
         raise ValueError(f"y is constant{detail}, so no column can matter. Pass one that varies.")
+
+
+def outputs_of(target: Target) -> np.ndarray:
+    """Return y as numbers, an output to a row, even if only a callable can make sense of it."""
+    if target.kind is not Kind.OPAQUE:
+        return target.values
+    y = np.asarray(target.given)
+    outputs = []
+    for field in [y[name] for name in y.dtype.names] if y.dtype.names else [y]:
+        for column in _columns(field):
+            is_number = column.dtype.kind in "biuf"
+            outputs.append(column if is_number else factorize(np.array(list(map(str, column))))[0])
+    return np.array(outputs, np.float64)

@@ -49,7 +49,7 @@ class ModelImportance(Importance):
                 f"estimator={self.name} has no predict method, which permutation importance needs. "
                 'Use importance="impurity" if it has feature_importances_, or a callable.'
             )
-        if target.weights is not None:
+        if target.weights is not None and "sample_weight" not in target.inferred:
             check_takes_weights(model)
         self.columns = Columns(table, target.groups, category_format(model), covariates)
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())

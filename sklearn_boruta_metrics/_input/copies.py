@@ -1,0 +1,107 @@
+"""Find the rows that are copies of others, as opposed to equal by chance.
+
+Rows that coincide by chance, as those of a few binary columns do, are surrounded by near misses:
+other rows that agree in all but a part of the columns. A copy has none.
+"""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from .row_hashes import hash_cells, hash_columns
+from .table import Table
+from .target import Target, outputs_of
+
+_HARMLESS = 0.04  # copies of the average row, which is what they add to a test's variance
+_SAMPLE = 24  # times the root of the rows, in which harmful copies leave a dozen pairs or more
+_FIRST_COLUMNS = 2
+_PARTS = 4
+_IDENTIFYING = 0.98  # the share of the distinct rows that a measured value tells apart
+_FEWEST_DISTINCT = 20  # fewer are the cells of a design rather than a sample
+
+
+def find_originals(table: Table, target: Target) -> np.ndarray | None:
+    """Return the row that stands for each row, or None if there are no copies that matter.
+
+    A copy agrees with its original in X, y and the group.
+    """
+    labels = outputs_of(target)
+    if target.groups is not None:
+        labels = np.vstack([labels, target.groups])
+    if not _has_repeats(table, labels):
+        return None
+
+    edges = np.unique(np.linspace(0, table.n_columns, _PARTS + 1).round().astype(int)).tolist()
+    parts = np.array(
+        [_hash_labels(labels, table)]
+        + [hash_columns(table, start, stop) for start, stop in itertools.pairwise(edges)]
+    )
+    _, firsts, codes, counts = np.unique(
+        parts.sum(axis=0), return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(counts) < _FEWEST_DISTINCT:
+        return None
+    n_kept = np.where(_are_copied(parts[:, firsts], counts), 1, counts // _times_stacked(counts))
+    if np.sum(counts * (counts / n_kept - 1)) < _HARMLESS * table.n_rows:
+        return None
+
+    # Equal rows are dealt in turn to the first few of them.
+    by_code = np.argsort(codes, kind="stable")
+    starts = np.repeat(np.cumsum(counts) - counts, counts)
+    turns = (np.arange(table.n_rows) - starts) % np.repeat(n_kept, counts)
+    originals = np.empty_like(by_code)
+    originals[by_code] = by_code[starts + turns]
+    return originals
+
+
+def _has_repeats(table: Table, labels: np.ndarray) -> bool:
+    """Look for equal rows in a sample, reading no more columns than it takes to tell them apart."""
+    n_rows = table.n_rows
+    n_sampled = min(int(_SAMPLE * math.sqrt(n_rows)), n_rows)
+    rows: Any = slice(None)
+    if 2 * n_sampled < n_rows:
+        rows = np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))
+    hashes = _hash_labels(labels[:, rows], table)
+    harmless = _HARMLESS / 2 * len(hashes) ** 2 / n_rows  # halved, for the sample's luck
+    start, stop = 0, _FIRST_COLUMNS
+    while _count_equal_pairs(hashes) > harmless:
+        if start >= table.n_columns:
+            return True
+        hashes += hash_columns(table, start, stop, rows)
+        start, stop = stop, 4 * stop
+    return False
+
+
+def _hash_labels(labels: np.ndarray, table: Table) -> np.ndarray:
+    return hash_cells(labels, table.n_columns + np.arange(len(labels)))
+
+
+def _count_equal_pairs(hashes: np.ndarray) -> int:
+    """Count the pairs both ways round."""
+    ordered = np.sort(hashes)
+    return 2 * int((np.arange(len(ordered)) - ordered.searchsorted(ordered)).sum())
+
+
+def _are_copied(parts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Judge distinct rows by the hashes of their y and of each part of their X."""
+    whole = parts.sum(axis=0)
+    is_empty = whole == parts[0]
+    is_isolated = ~is_empty
+    for part in parts:
+        ordered = np.sort(part)
+        # To miss in a value that nearly no two rows share is not to come near.
+        if np.count_nonzero(ordered[1:] != ordered[:-1]) + 1 < _IDENTIFYING * len(part):
+            _, rest, n_alike = np.unique(whole - part, return_inverse=True, return_counts=True)
+            is_isolated &= n_alike[rest] == 1
+    if 2 * np.count_nonzero(is_isolated[counts > 1]) <= np.count_nonzero(counts > 1):
+        return is_isolated
+    # Where most repeats are copies, so are the others, unless they are commoner than any copy.
+    return counts <= counts[is_isolated].max()
+
+
+def _times_stacked(counts: np.ndarray) -> int:
+    """Return how many times a table that repeats by nature is present as a whole."""
+    is_balanced_design = counts.min() == counts.max()
+    return 1 if is_balanced_design else int(np.gcd.reduce(counts))

@@ -1,0 +1,152 @@
+"""Tell whether neighbouring rows resemble each other enough to fool the test, and cut blocks.
+
+Chance correlations grow when y and a column both vary slowly along the rows. Sorting makes
+neighbours alike too, but only through the values sorted by. So a column counts only for what
+neither y nor a sorted column explains.
+"""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .cells import factorize
+from .series import count_turns, inflation, lumpiness, spectra, tame, unexplained
+from .table import Block, Table
+from .target import Kind, Target, outputs_of
+
+_FEWEST_BLOCKS = 20
+_ROWS_PER_INFLATION = 4  # in a block
+_HARMLESS_INFLATION = 1.3
+_CLEAR_Z = 3.3  # independent values reach it about once in 300 series
+_MOST_TURNS = 16  # as in a column that is sorted in nine pieces
+_LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
+_FEWEST_UNUSUAL = 8  # rows; fewer can lie together by luck
+_SUSPECTS, _KEYS = 32, 4  # the most columns that get a closer look, and that explain the others
+_CELLS_PER_BLOCK = 2**18
+_SPARSE_CELLS = 2**21
+
+
+class Resemblance(NamedTuple):
+    """The worst column, and by what factor the order inflates the variance of its link to y."""
+
+    column: int
+    inflation: float
+
+
+class _Column(NamedTuple):
+    position: int
+    values: np.ndarray
+    is_category: bool
+    tamed: np.ndarray
+    inflation: float
+
+
+def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
+    """Number runs of rows that outlast the resemblance, as far as there are enough of them."""
+    memory = 0 if resemblance is None else _ROWS_PER_INFLATION * resemblance.inflation
+    n_blocks = max(int(n_rows / max(memory, math.sqrt(n_rows))), _FEWEST_BLOCKS)
+    return np.arange(n_rows) * min(n_blocks, n_rows) // n_rows
+
+
+def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) -> Resemblance | None:
+    """Return None if the order of the rows is harmless. X is read only if y's order is suspect."""
+    if table.n_rows < 2 * _FEWEST_BLOCKS or (y := _lumpiest_output(target)) is None:
+        return None
+    suspects, keys = _find_suspects(table, spectra(y.tamed[None])[0], covariates)
+    if not suspects:
+        return None
+
+    whole = np.array([column.tamed for column in (y, *suspects)])
+    left = np.vstack([y.tamed, unexplained(whole[1:], y.values, y.is_category)])
+    for key in keys:
+        left = unexplained(left, key.values, is_category=False)  # many levels may be subjects
+    for column in covariates[:_SUSPECTS].tolist():
+        block = _read(table, column, column + 1)
+        left = unexplained(left, block.values[0], bool(block.categories))
+
+    shares, variances = spectra(left), left.var(axis=1)
+    bars = np.r_[_CLEAR_Z, np.full(len(suspects), _bar(table.n_columns))]
+    fourth_moments = np.square(np.square(left - left.mean(axis=1, keepdims=True))).mean(axis=1)
+    fools = (
+        (lumpiness(shares, table.n_rows) > bars)
+        & (inflation(shares, shares[0], table.n_rows) > _HARMLESS_INFLATION)
+        & (variances > _LEAST_LEFT * whole.var(axis=1))
+        & (table.n_rows * variances**2 > _FEWEST_UNUSUAL * fourth_moments)
+    )
+    if not (fools[0] and fools[1:].any()):
+        return None
+    worst = suspects[fools[1:].argmax()]
+    return Resemblance(worst.position, worst.inflation)
+
+
+def _bar(n_series: int) -> float:
+    """Return the z that the lumpiest of so many independent series seldom reaches."""
+    return math.sqrt(_CLEAR_Z**2 + 2 * math.log(n_series))
+
+
+def _lumpiest_output(target: Target) -> _Column | None:
+    """Return None if y is in no order at all, or is simply sorted."""
+    outputs, are_classes = outputs_of(target), target.kind is Kind.CLASSES
+    tamed = tame(outputs, range(len(outputs)) if are_classes else ())
+    z = lumpiness(spectra(tamed), outputs.shape[1])
+    if z.max() < _bar(len(outputs)):
+        return None
+    for values in outputs[z >= _CLEAR_Z]:
+        # Whatever order is left within a class cannot be told from the class itself.
+        if not count_turns(factorize(values)[0] if are_classes else values):
+            return None
+    output = int(z.argmax())
+    return _Column(output, outputs[output], are_classes, tamed[output], 0)
+
+
+def _find_suspects(
+    table: Table, of_y: np.ndarray, covariates: np.ndarray
+) -> tuple[list[_Column], list[_Column]]:
+    """Return the columns that the order inflates most, worst first, and those that are sorted."""
+    suspects: list[_Column] = []
+    keys: list[tuple[int, int, _Column]] = []
+    for positions, block in _blocks(table):
+        tamed = tame(block.values, block.categories)
+        shares = spectra(tamed)
+        inflations = inflation(shares, of_y, table.n_rows)
+        is_lumpy = lumpiness(shares, table.n_rows) > _bar(table.n_columns)
+        is_lumpy[list(block.categories)] = True  # sorted names look random once they are tamed
+        for place in np.flatnonzero(is_lumpy & ~np.isin(positions, covariates)).tolist():
+            values, position = block.values[place].copy(), int(positions[place])
+            is_category = place in block.categories
+            column = _Column(position, values, is_category, tamed[place].copy(), inflations[place])
+            if (n_turns := count_turns(values)) <= _MOST_TURNS:
+                keys.append((n_turns, position, column))
+            if n_turns or is_category:
+                suspects.append(column)
+        suspects = sorted(suspects, key=lambda column: -column.inflation)[:_SUSPECTS]
+        keys = sorted(keys)[:_KEYS]
+    suspects = [column for column in suspects if column.inflation > _HARMLESS_INFLATION]
+    return suspects, [column for *_, column in keys]
+
+
+def _blocks(table: Table) -> Iterator[tuple[np.ndarray, Block]]:
+    """Yield all the columns or, if sparse, those whose stored values most often adjoin."""
+    step = max(_CELLS_PER_BLOCK // table.n_rows, 1)
+    if not sparse.issparse(table.data):
+        for start in range(0, table.n_columns, step):
+            block = _read(table, start, start + step)
+            yield start + np.arange(len(block.values)), block
+        return
+    adjoining = np.flatnonzero(np.diff(table.data.indices) == 1)
+    n_adjoining = np.diff(adjoining.searchsorted(table.data.indptr))
+    n_chosen = max(_SPARSE_CELLS // table.n_rows, _SUSPECTS)
+    chosen = np.argsort(-n_adjoining, kind="stable")[:n_chosen]
+    for positions in np.split(chosen, range(step, len(chosen), step)):
+        yield positions, Block(table.data[:, positions].toarray()[table.rows].T, {})
+
+
+def _read(table: Table, start: int, stop: int) -> Block:
+    """Leave it to the importance to refuse text, since the user's own code may parse it."""
+    lenient = copy.copy(table)
+    lenient.refuses_spellings = False
+    return lenient.read(start, stop)

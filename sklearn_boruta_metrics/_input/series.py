@@ -1,0 +1,91 @@
+"""Describe how values vary along the rows. Each function takes a series to a row.
+
+A Haar transform splits a series' variance by scale: between single rows, between pairs, between
+fours, and so on. Independent values give each scale a share in proportion to its contrasts.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .row_hashes import hash_cells
+
+_ROWS_FOR_QUANTILES = 200
+_FEW_LEVELS = 12
+_SEGMENTS = 8  # of a broken line
+
+
+def tame(values: np.ndarray, categories: Iterable[int] = ()) -> np.ndarray:
+    """Return values from 0 to 1 with their tails cut off, gaps at -1/2, and levels at random."""
+    sample = np.sort(values[:, :: -(-values.shape[1] // _ROWS_FOR_QUANTILES)]).astype(np.float64)
+    sample[np.isinf(sample)] = np.nan
+    n_known = np.count_nonzero(~np.isnan(sample), axis=1)
+    tail, each = n_known // 20, np.arange(len(values))
+    sample.sort()
+    low, high = np.nan_to_num(sample[each, [tail, n_known - 1 - tail]])[:, :, None] / 2
+    is_flat = high == low  # then all that counts is to be below the usual value, or above it
+    with np.errstate(over="ignore"):
+        scaled = (values / 2 - low) / np.where(is_flat, np.finfo(np.float64).tiny, high - low)
+    tamed = np.clip(scaled, -1.0 * is_flat, 1, out=scaled).astype(np.float32)
+    tamed[np.isnan(tamed)] = -0.5
+    for place in categories:
+        tamed[place] = hash_cells(values[[place]], np.zeros(1)) / 2.0**64
+    return tamed
+
+
+def spectra(series: np.ndarray) -> np.ndarray:
+    """Return each scale's share of the variance, finest first. Odd rows at the end are left out."""
+    energies: list[np.ndarray] = []
+    while (length := series.shape[1]) > 1:
+        first, second = series[:, : length - 1 : 2], series[:, 1::2]
+        contrasts, series = first - second, first + second
+        energies.append(np.einsum("ij,ij->i", contrasts, contrasts) / 2 ** len(energies))
+    shares = np.array(energies, np.float64).T
+    return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
+
+
+def lumpiness(shares: np.ndarray, n_rows: int) -> np.ndarray:
+    """Return the z of the excess of variance above any one scale, or else at the finest."""
+    contrasts = _contrasts(n_rows)
+    coarser = np.cumsum(contrasts[::-1])[:-1]
+    excess = np.cumsum(shares[:, ::-1], axis=1)[:, :-1] * contrasts.sum() / coarser
+    # Wilson and Hilferty's cube root makes a chi-square nearly normal.
+    variance = 2 / (9 * coarser) * (1 - coarser / contrasts.sum())
+    z = (np.cbrt(excess) - 1 + variance) / np.sqrt(variance)
+    alternation = (shares[:, 0] - contrasts[0] / contrasts.sum()) * np.sqrt(2 * n_rows)
+    return np.maximum(z.max(axis=1), alternation)
+
+
+def inflation(shares: np.ndarray, other: np.ndarray, n_rows: int) -> np.ndarray:
+    """Return the variance of chance correlations with another series, over that when shuffled."""
+    contrasts = _contrasts(n_rows)
+    return np.einsum("ij,j->i", shares, other * contrasts.sum() / contrasts)
+
+
+def count_turns(values: np.ndarray) -> int:
+    """Count how often one series changes between rising and falling: never, if it is sorted."""
+    rises, falls = values[1:] > values[:-1], values[1:] < values[:-1]
+    directions = rises[rises | falls]
+    return int(np.count_nonzero(directions[1:] != directions[:-1]))
+
+
+def unexplained(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.ndarray:
+    """Take away the mean at each of a few levels, or else a broken line in the ranks of `by`."""
+    _, codes, counts = np.unique(by, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - counts / 2)[codes]
+    segments = codes
+    if len(counts) > _FEW_LEVELS and not is_category:
+        segments = (ranks * _SEGMENTS / len(by)).astype(np.intp)
+    sizes = np.maximum(np.bincount(segments), 1)
+    ranks -= (np.bincount(segments, ranks) / sizes)[segments]
+    spreads = np.maximum(np.bincount(segments, ranks**2), 1)
+    left = np.empty_like(series)
+    for place, values in enumerate(series):
+        means = np.bincount(segments, values) / sizes
+        slopes = np.bincount(segments, values * ranks) / spreads
+        left[place] = values - means[segments] - slopes[segments] * ranks
+    return left
+
+
+def _contrasts(n_rows: int) -> np.ndarray:
+    return n_rows >> np.arange(1, n_rows.bit_length())

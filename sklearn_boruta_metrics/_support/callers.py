@@ -1,0 +1,24 @@
+"""Look at the user's code: the line that called us, and what a function of theirs takes."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+_GO_BETWEENS = frozenset({__name__.partition(".")[0], "sklearn", "joblib", "contextlib"})
+
+
+def warn_at_caller(message: str) -> None:
+    """Warn at the user's own line, however many pipelines and searches lie in between."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _GO_BETWEENS:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def names_parameter(function: Callable[..., Any], name: str) -> bool:
+    """Tell whether a function has a parameter of this name; ``**kwargs`` does not count."""
+    try:
+        return name in inspect.signature(function).parameters
+    except ValueError:  # some compiled functions have no signature
+        return False
