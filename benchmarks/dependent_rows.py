@@ -1,0 +1,296 @@
+"""Selections from tables whose rows are copies, come in order, or are merely sorted."""
+
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.signal import lfilter
+from sklearn import datasets
+from sklearn.model_selection import TimeSeriesSplit
+
+import tables
+from sklearn_boruta_metrics import BorutaSelector
+from sklearn_boruta_metrics._input.dependence import allow_for_dependence
+from sklearn_boruta_metrics._input.table import Table
+from sklearn_boruta_metrics._input.target import read_target
+
+# Each maker returns X, y and k: the first k columns are relevant, and the rest are not.
+
+
+def _series(rng, n, p, memory):
+    shocks = rng.normal(size=(n + 200, p))
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks, axis=0)[200:]
+
+
+def _copied(rng, pick, n=300, binary=0, classes=False):
+    X = rng.normal(size=(n, 32))
+    if binary:
+        X = (X[:, :binary] > 0).astype(float)
+    y = (X[:, 0] + X[:, 1]) / X.std() + rng.normal(size=n)
+    rows = pick(rng, n)
+    return X[rows], (y > np.median(y) if classes else y)[rows], 2
+
+
+def _twice(rng, n):
+    return np.tile(np.arange(n), 2)
+
+
+def _drawn(rng, n):
+    return rng.integers(n, size=n)
+
+
+def _some_twice(rng, n, share):
+    return rng.permutation(np.r_[:n, : int(share * n)])
+
+
+def _oversampled(rng):
+    X = rng.normal(size=(1000, 32))
+    y = X[:, 0] + X[:, 1] + rng.normal(size=1000) > 2.5
+    rows = np.r_[np.flatnonzero(~y), rng.choice(np.flatnonzero(y), np.sum(~y))]
+    return X[rows], y[rows], 2
+
+
+def _few_flags(rng):
+    X = rng.integers(2, size=(5000, 6))
+    return X, X[:, 0] ^ X[:, 1], 2
+
+
+def _one_hot(rng):
+    levels = rng.integers(8, size=(3000, 3))
+    return np.eye(8)[levels].reshape(3000, -1), levels[:, 0] < 4, 8
+
+
+def _autoregressive(rng, memory, n=1000, n_classes=0):
+    series = _series(rng, n, 21, memory)
+    y = series[:, 0] + series[:, 1] + series[:, 20]
+    if n_classes:
+        y = np.digitize(y, np.quantile(y, np.arange(1, n_classes) / n_classes))
+    return series[:, :20], y, 2
+
+
+def _fresh_among_slow(rng):
+    X = np.c_[rng.normal(size=1000), _series(rng, 1000, 18, 0.95)]
+    return X, 0.3 * X[:, 0] + _series(rng, 1000, 1, 0.95)[:, 0], 1
+
+
+def _calendar(rng, n, per_day):
+    day, hour = np.divmod(np.arange(n), per_day)
+    slow = _series(rng, n, 19, 0.9)
+    effects = 1.5 * (day % 7 >= 5) + np.sin(2 * np.pi * hour / per_day)
+    X = np.c_[day % 7, hour, slow[:, 1:]] if per_day > 1 else np.c_[day % 7, slow[:, 1:]]
+    return X, effects + slow[:, 0], X.shape[1] - 18
+
+
+def _walks(rng):
+    X = np.c_[rng.normal(size=1000), rng.normal(size=(1000, 18)).cumsum(axis=0)]
+    return X, 5 * X[:, 0] + rng.normal(size=1000).cumsum(), 1
+
+
+def _trend(rng):
+    X, y, _ = _autoregressive(rng, 0.9)
+    return np.c_[np.arange(1000), X], y + np.linspace(0, 6, 1000), 3
+
+
+def _long_runs(rng):
+    y = np.cumsum(rng.random(1000) < 1 / 50) % 2
+    return np.c_[y + rng.normal(size=1000), _series(rng, 1000, 18, 0.95)], y, 1
+
+
+def _visits(rng, ragged):
+    patient = np.repeat(np.arange(50), rng.integers(1, 20, 50) if ragged else 10)
+    X = rng.normal(size=(50, 20))[patient] + 0.3 * rng.normal(size=(len(patient), 20))
+    return X, X[:, 0] + 0.7 * rng.normal(size=50)[patient] + 0.3 * rng.normal(size=len(X)), 1
+
+
+def _fold(rng, fold):
+    X, y, k = _autoregressive(rng, 0.8, n=1200)
+    rows, _ = list(TimeSeriesSplit().split(X))[fold]
+    return X[rows], y[rows], k
+
+
+def _sorted(rng, by, pieces=1, classes=False, counter=False):
+    X = rng.normal(size=(600, 24))
+    X[:, 1] = X[:, 1] > 0
+    X[:, 2:4] += X[:, [0]]
+    y = X[:, 0] + X[:, 1] + X[:, 4] + 0.5 * X[:, 5] + rng.normal(size=600)
+    y = y > 0.5 if classes else y
+    rows = np.lexsort([y if by == "y" else X[:, by], np.arange(600) % pieces])
+    X = np.c_[np.arange(600), X[rows]] if counter else X[rows]
+    return X, y[rows], 6 + counter
+
+
+COPIES = {
+    "each row twice": partial(_copied, pick=_twice),
+    "drawn with replacement": partial(_copied, pick=_drawn),
+    "drawn, 20,000 rows, classes": partial(_copied, pick=_drawn, n=20_000, classes=True),
+    "2% twice": partial(_copied, pick=partial(_some_twice, share=0.019), n=1000),
+    "10% twice": partial(_copied, pick=partial(_some_twice, share=0.1)),
+    "32 flags, drawn": partial(_copied, pick=_drawn, binary=32, classes=True),
+    "10 flags, twice": partial(_copied, pick=_twice, binary=10, classes=True),
+    "rare class oversampled": _oversampled,
+    "no copies: 6 flags, 5,000 rows": _few_flags,
+    "no copies: one-hot": _one_hot,
+}
+ORDERED = {
+    **{f"AR {memory}": partial(_autoregressive, memory=memory) for memory in (0.5, 0.8, 0.95)},
+    "AR -0.8": partial(_autoregressive, memory=-0.8),
+    "AR 0.8, 200 rows": partial(_autoregressive, memory=0.8, n=200),
+    "AR 0.95, 200 rows": partial(_autoregressive, memory=0.95, n=200),
+    "AR 0.95, 100,000 rows": partial(_autoregressive, memory=0.95, n=100_000),
+    "AR 0.95, 2 classes": partial(_autoregressive, memory=0.95, n_classes=2),
+    "AR 0.95, 5 classes": partial(_autoregressive, memory=0.95, n_classes=5),
+    "a fresh column among AR 0.95": _fresh_among_slow,
+    "hour and weekday, 1,000 hours": partial(_calendar, n=1000, per_day=24),
+    "hour and weekday, 4,000 hours": partial(_calendar, n=4000, per_day=24),
+    "weekday, 1,000 days": partial(_calendar, n=1000, per_day=1),
+    "a trend and its clock": _trend,
+    "random walks": _walks,
+    "classes in runs of 50": _long_runs,
+    "50 patients, 10 visits": partial(_visits, ragged=False),
+    "50 patients, 1 to 19 visits": partial(_visits, ragged=True),
+    **{f"TimeSeriesSplit, fold {fold + 1}": partial(_fold, fold=fold) for fold in range(5)},
+}
+SORTED = {
+    "by y": partial(_sorted, by="y"),
+    "by y, with a row counter": partial(_sorted, by="y", counter=True),
+    "by y, in 4 pieces": partial(_sorted, by="y", pieces=4),
+    "by class, in 4 pieces": partial(_sorted, by="y", pieces=4, classes=True),
+    "by a relevant column": partial(_sorted, by=0),
+    "by a relevant column, in 3 pieces": partial(_sorted, by=0, pieces=3),
+    "by a relevant flag": partial(_sorted, by=1),
+}
+
+
+def _compare(makers, n_seeds=20):
+    for name, make in makers.items():
+        results = []
+        for seed in range(n_seeds):
+            X, y, k = make(np.random.default_rng(seed))
+            auto, plain = (
+                BorutaSelector(rows=rows, random_state=seed).fit(X, y)
+                for rows in ("auto", "independent")
+            )
+            results.append(
+                {
+                    "ordered": auto.rows_ == "ordered",
+                    "recall": auto.support_[:k].mean(),
+                    "false": auto.support_[k:].sum(),
+                    "recall, independent": plain.support_[:k].mean(),
+                    "false, independent": plain.support_[k:].sum(),
+                }
+            )
+        yield {"table": name, "noise columns": X.shape[1] - k, **pd.DataFrame(results).mean()}
+
+
+def copies():
+    """Tables with repeated rows, by default and with rows="independent"; means of 20 seeds."""
+    yield from _compare(COPIES)
+
+
+def order():
+    """Ordered tables, by default and with rows="independent"; means of 20 seeds."""
+    yield from _compare(ORDERED)
+
+
+def sorting():
+    """Sorted tables, by default and with rows="independent"; means of 20 seeds."""
+    yield from _compare(SORTED)
+
+
+def _public_sets():
+    for name in ("iris", "wine", "digits", "breast_cancer", "diabetes"):
+        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+    for path in sorted((tables.SHARED / "data").glob("*.csv.gz")):
+        name = path.name.removesuffix(".csv.gz")
+        yield name, *tables.read(name)
+
+
+def _check(table, target):
+    return allow_for_dependence(table, target, np.empty(0, np.intp), "auto")
+
+
+def _read(X, y):
+    table = Table(X)
+    return table, read_target(table, y, None, None, "auto", for_callable=False)
+
+
+def public_rows():
+    """What rows="auto" changes on public data in file order, over 5 seeds."""
+    for name, X, y in _public_sets():
+        table, target = _read(X, y)
+        _, verdict = _check(table, target)
+        row = {"data": name, "rows_": verdict, "copies": len(X) - table.n_rows}
+        if verdict == "ordered" or row["copies"]:
+            auto, plain = (
+                np.mean(
+                    [BorutaSelector(rows=rows, random_state=seed).fit(X, y).support_ for seed in range(5)],
+                    axis=0,
+                )
+                for rows in ("auto", "independent")
+            )
+            row["kept"], row["kept, independent"] = auto.sum(), plain.sum()
+            row["lost"] = " ".join(X.columns[plain - auto > 0.5])
+            row["gained"] = " ".join(X.columns[auto - plain > 0.5])
+        yield row
+
+
+def _mixed(rng, n):
+    makers = [
+        lambda: rng.choice(["north", "south", "web"], n),
+        lambda: pd.Categorical(rng.choice(list("abcdefgh"), n)),
+        lambda: rng.random(n) < 0.3,
+        lambda: rng.normal(size=n),
+        lambda: pd.Timestamp("2024") + pd.to_timedelta(rng.integers(365, size=n), unit="D"),
+    ]
+    return pd.DataFrame({f"c{column}": makers[column % 5]() for column in range(30)})
+
+
+def _words(rng, n):
+    cells = rng.integers(n, size=(2, 40 * n), dtype=np.int32)
+    return sparse.csr_array((np.ones(40 * n), tuple(cells)), shape=(n, n))
+
+
+INDEPENDENT = {
+    "60 x 10": lambda rng: rng.normal(size=(60, 10)),
+    "500 x 30": lambda rng: rng.normal(size=(500, 30)),
+    "500 x 30 flags": lambda rng: rng.random((500, 30)) < 0.5,
+    "100 x 5,000": lambda rng: rng.normal(size=(100, 5000)),
+    "50,000 x 50": lambda rng: rng.normal(size=(50_000, 50)),
+    "50,000 x 50 flags": lambda rng: rng.random((50_000, 50)) < 0.5,
+    "mixed frame, 1,000 x 30": partial(_mixed, n=1000),
+    "mixed frame, 50,000 x 30": partial(_mixed, n=50_000),
+    "sparse 50,000 x 50,000": partial(_words, n=50_000),
+}
+
+
+def _seconds(function, repeats):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def row_checks():
+    """What the checks cost on independent rows with two classes, and their false alarms."""
+    rng = np.random.default_rng(0)
+    for name, make in INDEPENDENT.items():
+        X = make(rng)
+        n_rows = X.shape[0]
+        y = rng.integers(2, size=n_rows)
+        fit = _seconds(partial(BorutaSelector(rows="independent", random_state=0).fit, X, y), 3)
+        checks = _seconds(partial(_check, *_read(X, y)), 5)
+        n_trials, n_alarms = (1000 if n_rows <= 1000 else 10), 0
+        for _ in range(n_trials):
+            table, target = _read(X, rng.permutation(y))
+            n_alarms += _check(table, target)[1] == "ordered" or table.n_rows < n_rows
+        yield {
+            "table": name,
+            "fit, ms": 1000 * fit,
+            "checks, ms": 1000 * checks,
+            "share": f"{checks / fit:.1%}",
+            "false alarms": f"{n_alarms} of {n_trials}",
+        }
