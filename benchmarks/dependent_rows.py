@@ -98,10 +98,13 @@ def _long_runs(rng):
     return np.c_[y + rng.normal(size=1000), _series(rng, 1000, 18, 0.95)], y, 1
 
 
-def _visits(rng, ragged):
-    patient = np.repeat(np.arange(50), rng.integers(1, 20, 50) if ragged else 10)
-    X = rng.normal(size=(50, 20))[patient] + 0.3 * rng.normal(size=(len(patient), 20))
-    return X, X[:, 0] + 0.7 * rng.normal(size=50)[patient] + 0.3 * rng.normal(size=len(X)), 1
+def _visits(rng, n=50, visits=(10, 10), drift=0.3, classes=False, numbered=False):
+    patient = np.repeat(np.arange(n), rng.integers(*visits, n, endpoint=True))
+    traits = rng.normal(size=(n, 20))
+    X = traits[patient] + drift * rng.normal(size=(len(patient), 20))
+    outcome = (traits[:, 0] + 0.7 * rng.normal(size=n))[patient]
+    y = outcome > 0 if classes else outcome + 0.3 * rng.normal(size=len(X))
+    return np.c_[X, patient] if numbered else X, y, 1
 
 
 def _fold(rng, fold):
@@ -148,8 +151,15 @@ ORDERED = {
     "a trend and its clock": _trend,
     "random walks": _walks,
     "classes in runs of 50": _long_runs,
-    "50 patients, 10 visits": partial(_visits, ragged=False),
-    "50 patients, 1 to 19 visits": partial(_visits, ragged=True),
+    "50 patients, 10 visits": _visits,
+    "50 patients, fixed traits": partial(_visits, drift=0),
+    "50 patients, noisy traits": partial(_visits, drift=1),
+    "50 patients, a class each": partial(_visits, classes=True),
+    "20 numbered patients, 25 visits": partial(
+        _visits, n=20, visits=(25, 25), drift=0, numbered=True
+    ),
+    "300 patients, 2 or 3 visits": partial(_visits, n=300, visits=(2, 3)),
+    "50 patients, 1 to 19 visits": partial(_visits, visits=(1, 19)),
     **{f"TimeSeriesSplit, fold {fold + 1}": partial(_fold, fold=fold) for fold in range(5)},
 }
 SORTED = {
@@ -225,7 +235,10 @@ def public_rows():
         if verdict == "ordered" or row["copies"]:
             auto, plain = (
                 np.mean(
-                    [BorutaSelector(rows=rows, random_state=seed).fit(X, y).support_ for seed in range(5)],
+                    [
+                        BorutaSelector(rows=rows, random_state=seed).fit(X, y).support_
+                        for seed in range(5)
+                    ],
                     axis=0,
                 )
                 for rows in ("auto", "independent")

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from .cells import factorize
 from .series import count_turns, inflation, lumpiness, spectra, tame, unexplained
+from .subjects import find_subjects
 from .table import Block, Table
 from .target import Kind, Target, outputs_of
 
@@ -31,10 +32,11 @@ _SPARSE_CELLS = 2**21
 
 
 class Resemblance(NamedTuple):
-    """The worst column, and by what factor the order inflates the variance of its link to y."""
+    """How neighbouring rows are alike."""
 
-    column: int
-    inflation: float
+    column: int  # the one most affected
+    inflation: float  # the factor on the variance of its chance link to y
+    subjects: np.ndarray | None  # a number for each row, if the rows come in clear runs
 
 
 class _Column(NamedTuple):
@@ -47,6 +49,8 @@ class _Column(NamedTuple):
 
 def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
     """Number runs of rows that outlast the resemblance, as far as there are enough of them."""
+    if resemblance is not None and resemblance.subjects is not None:
+        return resemblance.subjects
     memory = 0 if resemblance is None else _ROWS_PER_INFLATION * resemblance.inflation
     n_blocks = max(int(n_rows / max(memory, math.sqrt(n_rows))), _FEWEST_BLOCKS)
     return np.arange(n_rows) * min(n_blocks, n_rows) // n_rows
@@ -80,7 +84,9 @@ def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) ->
     if not (fools[0] and fools[1:].any()):
         return None
     worst = suspects[fools[1:].argmax()]
-    return Resemblance(worst.position, worst.inflation)
+    return Resemblance(
+        worst.position, worst.inflation, find_subjects(whole[1:][fools[1:]], y.tamed)
+    )
 
 
 def _bar(n_series: int) -> float:
@@ -119,7 +125,8 @@ def _find_suspects(
             values, position = block.values[place].copy(), int(positions[place])
             is_category = place in block.categories
             column = _Column(position, values, is_category, tamed[place].copy(), inflations[place])
-            if (n_turns := count_turns(values)) <= _MOST_TURNS:
+            n_turns = count_turns(values)
+            if _is_sorted_in_pieces(values, n_turns):
                 keys.append((n_turns, position, column))
             if n_turns or is_category:
                 suspects.append(column)
@@ -127,6 +134,14 @@ def _find_suspects(
         keys = sorted(keys)[:_KEYS]
     suspects = [column for column in suspects if column.inflation > _HARMLESS_INFLATION]
     return suspects, [column for *_, column in keys]
+
+
+def _is_sorted_in_pieces(values: np.ndarray, n_turns: int) -> bool:
+    """A trait of a few subjects seldom turns either, but it takes a new value at every turn."""
+    if n_turns > _MOST_TURNS:
+        return False
+    n_steps = np.count_nonzero((values[1:] > values[:-1]) | (values[1:] < values[:-1]))
+    return n_steps > 4 * n_turns or 2 * len(np.unique(values)) <= n_turns + 2
 
 
 def _blocks(table: Table) -> Iterator[tuple[np.ndarray, Block]]:
