@@ -7,75 +7,106 @@ from scipy.stats import gmean
 
 import peers
 import tables
+from signals import SIGNALS
+from workloads import HARDER, QUALITY, SPEED
 
 BANKAI = "bankai-boruta"
-CAP = 60  # seconds of fitting that a slow peer gets on a workload
-SET_UP = 10  # and for importing, warming up and making the table
+CAP = 20  # seconds of fitting that a slow peer gets on a workload
+SET_UP = 5  # and for importing, warming up and making the table
 
 
-def _is_regression(workload):
-    return tables.make(workload, 0)[1].dtype.kind == "f"
+def _side_by_side(other, workloads, n_seeds):
+    ratios = []
+    for workload in workloads:
+        ours, theirs = (
+            peers.run("fits", name, [workload], n_seeds).seconds.item() for name in ("ours", other)
+        )
+        ratios.append(theirs / ours)
+        X = tables.make(workload, 0)[0]
+        yield {
+            "table": workload,
+            "shape": f"{X.shape[0]:,} x {X.shape[1]:,}",
+            "ours": ours,
+            other: theirs,
+            "speed-up": f"{ratios[-1]:.1f}x",
+        }
+    yield {"table": "geometric mean", "speed-up": f"{gmean(ratios):.1f}x"}
+
+
+def _everything():
+    return list(tables.available([*SPEED, *QUALITY, *SIGNALS, *tables.SOURCES, *tables.BUNDLED]))
 
 
 def speed():
-    """Seconds per fit, and how many times longer each peer takes."""
-    ratios = {name: {} for name in (BANKAI, *peers.SLOW)}
-    for workload in (*tables.workloads().SPEED, "madelon"):
-        n_seeds = 20 if workload == "small" else 5
-        ours = peers.run("fits", "ours", workload, n_seeds).seconds
+    """Seconds per fit on every classification table, a mean over three seeds."""
+    return _side_by_side(BANKAI, [n for n in _everything() if not tables.is_regression(n)], 3)
+
+
+def regression_speed():
+    """The same on the regression tables, which bankai-boruta cannot fit, beside the last release."""
+    return _side_by_side(peers.PREVIOUS, filter(tables.is_regression, _everything()), 3)
+
+
+def slow_peers():
+    """Seconds for one fit, and how many times longer each peer takes."""
+    for workload in tables.available(["small", "wide", "regression", "madelon"]):
+        ours = peers.run("fits", "ours", [workload], 1).seconds.item()
         row = {"workload": workload, "ours": ours}
-        for name in ("ours, one job", *ratios):
-            if name == BANKAI and _is_regression(workload):
-                row[name] = "cannot"
-                continue
-            is_slow = name in peers.SLOW
-            n_fits = 1 if is_slow and workload != "small" else n_seeds
-            result = peers.run(
-                "fits", name, workload, n_fits, cap=CAP + SET_UP if is_slow else None
-            )
-            seconds, more = (CAP, "more than ") if result is None else (result.seconds, "")
-            row[name] = f"{more}{seconds:.3g} ({seconds / ours:.{0 if is_slow else 1}f}x)"
-            if name in ratios and not (is_slow and workload == "tall"):
-                ratios[name][workload] = seconds / ours
+        for name in peers.SLOW:
+            result = peers.run("fits", name, [workload], 1, cap=CAP + SET_UP)
+            seconds, more = (CAP, "over ") if result is None else (result.seconds.item(), "")
+            row[name] = f"{more}{seconds:.3g} ({seconds / ours:,.0f}x)"
         yield row
-    means = {name: f"{gmean(list(each.values())):.3g}x" for name, each in ratios.items()}
-    yield {"workload": "geometric mean", **means}
 
 
-def _selections(workloads):
+def _selections(workloads, n_seeds, columns):
+    results = {}
+    for name in ("ours", peers.PREVIOUS, BANKAI):
+        able = [each for each in workloads if name != BANKAI or not tables.is_regression(each)]
+        results[name] = peers.run("fits", name, able, n_seeds[name])
     for workload in workloads:
-        n_seeds = 200 if workload.startswith("noise") else 20
-        ours, row = peers.run("fits", "ours", workload, n_seeds), {"workload": workload}
-        theirs = None if _is_regression(workload) else peers.run("fits", BANKAI, workload, n_seeds)
-        for name, result in (("ours", ours), ("bankai", theirs)):
-            if result is not None:
-                if not workload.startswith("noise"):
-                    row |= {
-                        f"{name}: F1": f"{result.F1:.3f}",
-                        f"{name}: recall": f"{result.recall:.2f}",
-                    }
-                row |= {f"{name}: false": f"{result['false']:.2f}", f"{name}: s": result.seconds}
-        if theirs is not None:
-            row["speed-up"] = f"{theirs.seconds / ours.seconds:.1f}x"
-        yield row
+        yield {"workload": workload} | {
+            name: " / ".join(f"{result.loc[workload, column]:.{digits}f}" for column, digits in columns)
+            for name, result in results.items()
+            if workload in result.index
+        }
 
 
 def selection():
-    """Means over 20 seeds (200 for noise); "false" counts noise columns confirmed per fit."""
-    standard = tables.workloads()
-    return _selections([*standard.SPEED, "madelon", *standard.QUALITY])
+    """F1 / recall / noise columns confirmed a fit. 20 seeds; 5 for bankai-boruta."""
+    with_signal = [name for name in QUALITY if not name.startswith("noise")]
+    workloads = list(tables.available([*SPEED, "madelon", *with_signal, *HARDER]))
+    n_seeds = {"ours": 20, peers.PREVIOUS: 20, BANKAI: 5}
+    return _selections(workloads, n_seeds, [("F1", 3), ("recall", 2), ("false", 2)])
 
 
-def signals():
-    """The same on harder kinds of signal."""
-    return _selections(tables.SIGNALS)
+def noise():
+    """Columns confirmed a fit where nothing matters. 200 seeds; 40 for bankai-boruta."""
+    workloads = [name for name in QUALITY if name.startswith("noise")]
+    return _selections(workloads, {"ours": 200, peers.PREVIOUS: 200, BANKAI: 40}, [("false", 2)])
+
+
+def versus_ipss():
+    """Recall / share of the selections that are false, at a rate of 0.1. 20 seeds; 3 for IPSS."""
+    names = ["few_rows", "wide", "graded", "xor", "three_way", "madelon"]
+    for workload in tables.available(names):
+        ours = peers.run("fits", "ours, fdr", [workload], 20).iloc[0]
+        theirs = peers.run("fits", "IPSS", [workload], 3).iloc[0]
+        yield {
+            "workload": workload,
+            "ours": f"{ours.recall:.3f} / {ours['false share']:.2f}",
+            "IPSS": f"{theirs.recall:.3f} / {theirs['false share']:.2f}",
+            "ours, s": ours.seconds,
+            "IPSS, s": theirs.seconds,
+            "speed-up": f"{theirs.seconds / ours.seconds:.0f}x",
+        }
 
 
 def grid():
     """Seconds for a GridSearchCV of 30 fits on the small workload."""
     for outer_jobs in (1, 2):
         ours, theirs = (
-            peers.run("grid_search", name, outer_jobs).seconds for name in ("ours", BANKAI)
+            peers.run("grid_search", name, outer_jobs).seconds.item() for name in ("ours", BANKAI)
         )
         yield {
             "outer n_jobs": outer_jobs,
@@ -86,33 +117,20 @@ def grid():
 
 
 def start():
-    """Seconds for the first fit of a process, imports included."""
-    with tempfile.TemporaryDirectory() as cache:
-        for state, workload in (("empty", "madelon"), ("warm", "small")):
-            ours = peers.run("first_fit", "ours", workload, NUMBA_CACHE_DIR=cache).seconds
-            theirs = peers.run("first_fit", "BorutaPy", workload).seconds
-            yield {
-                "cache": state,
-                "workload": workload,
-                "ours": ours,
-                "BorutaPy": theirs,
-                "speed-up": f"{theirs / ours:.1f}x",
-            }
+    """Seconds for the first fit of a process on the small workload, imports included."""
+    rows = [{"compiled kernels": "none"}, {"compiled kernels": "cached"}]
+    for name in ("ours", peers.PREVIOUS):
+        with tempfile.TemporaryDirectory() as cache:
+            for row in rows:
+                row[name] = peers.run("first_fit", name, "small", NUMBA_CACHE_DIR=cache).seconds.item()
+    return rows
 
 
 def avx2():
-    """Seconds per fit when our kernels may not use AVX-512."""
+    """How much longer a fit takes when our kernels may not use AVX-512."""
     if not llvmlite.binding.get_host_cpu_features().get("avx512f"):
         return
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt"}
-    for workload in (*tables.workloads().SPEED, "madelon"):
-        n_seeds = 20 if workload == "small" else 5
-        wide, narrow = (
-            peers.run("fits", "ours", workload, n_seeds, **cpu).seconds for cpu in ({}, target)
-        )
-        yield {
-            "workload": workload,
-            "AVX-512": wide,
-            "AVX2": narrow,
-            "ratio": f"{narrow / wide:.2f}",
-        }
+    wide, narrow = (peers.run("fits", "ours", list(SPEED), 5, **cpu).seconds for cpu in ({}, target))
+    for workload in SPEED:
+        yield {"workload": workload, "times longer": f"{narrow[workload] / wide[workload]:.2f}"}

@@ -12,6 +12,7 @@ import warnings
 
 import numpy as np
 
+RATE = 0.1  # of false discoveries
 R_SCRIPT = """
 table <- read.csv(commandArgs(TRUE)[1], header = FALSE, colClasses = "numeric")
 y <- if (commandArgs(TRUE)[2] == "f") table[[1]] else factor(table[[1]])
@@ -36,10 +37,9 @@ def selector(name, is_regression, seed, n_jobs=2):
         return BorutaPy(forest(max_depth=5, n_jobs=n_jobs), n_estimators="auto", random_state=seed)
     from sklearn_boruta_metrics import BorutaSelector
 
+    options = {"ours, one job": {"n_jobs": 1}, "ours, fdr": {"fdr": RATE}}.get(name, {})
     task = "regression" if is_regression else "classification"
-    return BorutaSelector(
-        task=task, n_jobs=1 if name == "ours, one job" else n_jobs, random_state=seed
-    )
+    return BorutaSelector(task=task, random_state=seed, **{"n_jobs": n_jobs, **options})
 
 
 def select(name, X, y, seed):
@@ -57,6 +57,13 @@ def select(name, X, y, seed):
             ]
             seconds, *mask = subprocess.check_output(command, text=True).split()
         return float(seconds), np.array(mask) == "1"
+    if name == "IPSS":
+        from ipss import ipss
+
+        start = time.perf_counter()
+        q_values = ipss(X, y, n_jobs=2)["q_values"]
+        seconds = time.perf_counter() - start
+        return seconds, np.array([q_values.get(column, 1) <= RATE for column in range(X.shape[1])])
     if name == "boruta-fru":
         import boruta_fru
         import pandas as pd
@@ -74,22 +81,29 @@ def select(name, X, y, seed):
     return seconds, model.support_
 
 
-def fits(name, workload, n_seeds):
+def score(mask, truth):
+    found, n_false = int((mask & truth).sum()), int((mask & ~truth).sum())
+    return {
+        "recall": found / max(truth.sum(), 1),
+        "false": n_false,
+        "false share": n_false / max(mask.sum(), 1),
+        "F1": 2 * found / max(mask.sum() + truth.sum(), 1),
+    }
+
+
+def fits(name, workloads, n_seeds):
     import tables
 
     if name != "R Boruta":
         y = np.arange(60) % 2
-        select(name, y[:, None] + np.random.default_rng(0).random((60, 2)), y, 0)
-    for seed in range(n_seeds):
-        X, y, truth = tables.make(workload, seed)
-        seconds, mask = select(name, X, y, seed)
-        found = int((mask & truth).sum())
-        yield {
-            "seconds": seconds,
-            "recall": found / max(truth.sum(), 1),
-            "false": int((mask & ~truth).sum()),
-            "F1": 2 * found / max(mask.sum() + truth.sum(), 1),
-        }
+        X = np.random.default_rng(0).random((60, 6)) + np.outer(y, [1, 1, 0, 0, 0, 0])
+        select(name, X, y, 0)
+    for workload in workloads:
+        for seed in range(n_seeds):
+            X, y, truth = tables.make(workload, seed)
+            seconds, mask = select(name, X, y, seed)
+            scores = {} if truth is None else score(mask, truth)
+            yield {"workload": workload, "seconds": seconds, **scores}
 
 
 def first_fit(name, workload):
@@ -99,7 +113,7 @@ def first_fit(name, workload):
     X, y, _ = tables.make(workload, 0)
     start = time.perf_counter()
     select(name, X, y, 0)
-    yield {"seconds": time.perf_counter() - start}
+    yield {"workload": workload, "seconds": time.perf_counter() - start}
 
 
 def grid_search(name, outer_jobs):
@@ -117,7 +131,7 @@ def grid_search(name, outer_jobs):
         start = time.perf_counter()
         search.fit(*tables.make("small", seed)[:2])
         if seed:
-            yield {"seconds": time.perf_counter() - start}
+            yield {"workload": "small", "seconds": time.perf_counter() - start}
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 PREFIX = Path(os.environ.get("BORUTA_BENCHMARK_PEERS", HERE / ".peers"))
+PREVIOUS, PREVIOUS_COMMIT = "0.1.0", "9aa608c"
 SLOW = ("R Boruta", "boruta-fru", "BorutaPy")
 
 
@@ -29,15 +30,27 @@ def set_up():
         check=True,
         stdout=sys.stderr,
     )
-    packages = ["bankai-boruta==0.1.0a12", "boruta==0.4.3", "boruta-fru==0.1.0", "pandas"]
+    packages = ["bankai-boruta==0.1.0a12", "boruta==0.4.3", "boruta-fru==0.1.0", "ipss==1.1.13", "pandas"]
     subprocess.run([PREFIX / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
     (PREFIX / "ready").touch()
 
 
+def previous_release():
+    """Return a directory from which the last release can be imported."""
+    target = PREFIX.with_name(f"{PREFIX.name}-{PREVIOUS}")
+    if not target.exists():
+        source = f"git+{HERE.parent.resolve().as_uri()}@{PREVIOUS_COMMIT}"
+        install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
+        subprocess.run([*install, target, source], check=True)
+    return str(target)
+
+
 def run(job, name, *arguments, cap=None, **variables):
-    """Return the mean of a job's results, or None if it gave none within `cap` seconds."""
+    """Return a job's mean results by workload, or None if it gave none within `cap` seconds."""
     python = sys.executable
-    if not name.startswith("ours"):
+    if name == PREVIOUS:
+        variables["PYTHONPATH"] = previous_release()
+    elif not name.startswith("ours"):
         set_up()
         python = PREFIX / "bin/python"
         variables["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
@@ -58,4 +71,4 @@ def run(job, name, *arguments, cap=None, **variables):
             if process.returncode:
                 raise subprocess.CalledProcessError(process.returncode, command)
     results = [json.loads(line) for line in output.splitlines()]
-    return pd.DataFrame(results).mean() if results else None
+    return pd.DataFrame(results).groupby("workload", sort=False).mean() if results else None

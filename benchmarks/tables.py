@@ -1,89 +1,79 @@
-"""The benchmark tables: the standard workloads, public data, and harder kinds of signal."""
+"""Every benchmark table by name: those that are generated, and public data sets."""
 
-import importlib
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-# A directory with workloads.py and data/. Peers' processes inherit the variable.
-SHARED = Path(os.environ.get("BORUTA_BENCHMARK_DATA", Path(__file__).parents[2] / "shared"))
+from signals import SIGNALS
+from workloads import HARDER, QUALITY, SPEED
+
+# Peers' processes inherit the variable.
+DATA = Path(os.environ.get("BORUTA_BENCHMARK_DATA", Path(__file__).parents[2] / "shared")) / "data"
+MAKERS = SPEED | QUALITY | HARDER | SIGNALS
+BUNDLED = ("digits", "breast_cancer")  # with scikit-learn
+SOURCES = {
+    "adult": "Becker and Kohavi 1996, UCI repository",
+    "ames": "De Cock 2011, as in the R package modeldata",
+    "california_housing": "Pace and Barry 1997, as in A. Géron's handson-ml2",
+    "colon": "Alon et al. 1999, as in scikit-feature",
+    "house_votes": "Schlimmer 1987, as in the R package mlbench",
+    "leukemia": "Golub et al. 1999, as in scikit-feature",
+    "madelon": "Guyon 2003, as in scikit-feature",
+    "ozone": "Breiman and Friedman 1985, as in the R package mlbench",
+    "shuttle": "NASA and J. Catlett, as in the R package mlbench",
+    "sonar": "Gorman and Sejnowski 1988, as in the R package mlbench",
+    "srx": "M. B. Kursa, in the R package Boruta",
+    "titanic": "Kaggle's training part, as in A. Géron's handson-ml2",
+}
+REGRESSIONS = ("ames", "california_housing", "ozone")
 MADELON = [28, 48, 64, 105, 128, 153, 241, 281, 318, 336]
 MADELON += [338, 378, 433, 442, 451, 453, 455, 472, 475, 493]
 
 
-def workloads():
-    sys.path.append(str(SHARED))
-    return importlib.import_module("workloads")
+def available(names):
+    """Yield the names of the tables that can be had, and say where to get the others."""
+    for name in names:
+        if name in SOURCES and not (DATA / f"{name}.csv.gz").exists():
+            print(
+                f"Skipped {name} ({SOURCES[name]}): save it as data/{name}.csv.gz, with a column "
+                "named target, in the directory that BORUTA_BENCHMARK_DATA names."
+            )
+        else:
+            yield name
 
 
 def read(name, complete=False):
-    frame = pd.read_csv(SHARED / "data" / f"{name}.csv.gz", keep_default_na=False, na_values=[""])
+    frame = pd.read_csv(DATA / f"{name}.csv.gz", keep_default_na=False, na_values=[""])
     frame = frame.dropna(subset=None if complete else "target")
     return frame.drop(columns="target"), frame["target"]
 
 
+def as_numbers(X):
+    """Encode a frame for tools that take only numbers: text by its codes, gaps by the median."""
+    text = X.select_dtypes(exclude=["number", "bool"])
+    X = X.assign(**{name: text[name].astype("category").cat.codes for name in text}).astype(float)
+    return X.fillna(X.median()).to_numpy(copy=True)
+
+
 def make(name, seed):
-    """Return X, y and the mask of the relevant columns. An integer y means classes."""
+    """Return X, y and the mask of the relevant columns, if known. An integer y means classes."""
+    if name in MAKERS:
+        rng = np.random.default_rng(seed)
+        X, y, n_relevant = MAKERS[name](rng)
+        order = rng.permutation(X.shape[1])
+        return np.ascontiguousarray(X[:, order]), y, order < n_relevant
+    if name in BUNDLED:
+        from sklearn import datasets  # not sooner: a first fit's time includes its imports
+
+        return *getattr(datasets, f"load_{name}")(return_X_y=True), None
+    X, y = read(name)
+    X, y = as_numbers(X), y.to_numpy(float) if name in REGRESSIONS else y.factorize()[0]
     if name == "madelon":
-        X, y = read(name)
-        return X[:2000].to_numpy(float).copy(), y[:2000].to_numpy(), np.isin(range(500), MADELON)
-    if name not in SIGNALS:
-        return workloads().make(name, seed)
-    rng = np.random.default_rng(seed)
-    X, y, n_relevant = SIGNALS[name](rng)
-    order = rng.permutation(X.shape[1])
-    return np.ascontiguousarray(X[:, order]), y, order < n_relevant
+        return X[:2000].copy(), y[:2000], np.isin(range(500), MADELON)
+    return X, y, None
 
 
-def _classes(rng, log_odds):
-    return (log_odds + rng.logistic(size=len(log_odds)) > 0).astype(int)
-
-
-def rare_effects(rng):
-    X = rng.normal(size=(5000, 70))
-    X[:, :4] = rng.random((5000, 4)) < 0.01
-    return X, _classes(rng, 3 * X[:, :4].sum(axis=1) + X[:, 4] - 1), 5
-
-
-def thresholds(rng):
-    X = rng.exponential(size=(2500, 90))
-    return X, _classes(rng, 2.5 * (X[:, :5] > 3.2).sum(axis=1) - 1), 5
-
-
-def three_way(rng):
-    X = rng.uniform(-1, 1, size=(3000, 16))
-    return X, _classes(rng, 3 * np.sign(X[:, :3].prod(axis=1))), 3
-
-
-def many_classes(rng):
-    X, y = rng.normal(size=(2400, 80)), rng.integers(40, size=2400)
-    X[:, :12] += 1.5 * (y[:, None] == 3 * np.arange(12))
-    return X, y, 12
-
-
-def correlated_blocks(rng):
-    factors = rng.normal(size=(250, 40))
-    X = np.repeat(factors, 8, axis=1) + 0.5 * rng.normal(size=(250, 320))
-    return X, _classes(rng, 1.5 * factors[:, :3].sum(axis=1)), 24
-
-
-def redundant_copies(rng):
-    X = rng.normal(size=(700, 120))
-    X[:, :30], X[:, 30:36] = X[:, [0]], X[:, [30]]
-    return X, _classes(rng, 2 * X[:, 0] + X[:, 30] + X[:, 36]), 37
-
-
-SIGNALS = {
-    signal.__name__: signal
-    for signal in (
-        rare_effects,
-        thresholds,
-        three_way,
-        many_classes,
-        correlated_blocks,
-        redundant_copies,
-    )
-}
+def is_regression(name):
+    return make(name, 0)[1].dtype.kind == "f"
