@@ -43,7 +43,7 @@ def speed():
 
 
 def regression_speed():
-    """The same on the regression tables, which bankai-boruta cannot fit, beside the last release."""
+    """The same beside the last release, on the regression tables, which bankai-boruta refuses."""
     return _side_by_side(peers.PREVIOUS, filter(tables.is_regression, _everything()), 3)
 
 
@@ -66,7 +66,9 @@ def _selections(workloads, n_seeds, columns):
         results[name] = peers.run("fits", name, able, n_seeds[name])
     for workload in workloads:
         yield {"workload": workload} | {
-            name: " / ".join(f"{result.loc[workload, column]:.{digits}f}" for column, digits in columns)
+            name: " / ".join(
+                f"{result.loc[workload, column]:.{digits}f}" for column, digits in columns
+            )
             for name, result in results.items()
             if workload in result.index
         }
@@ -122,7 +124,9 @@ def start():
     for name in ("ours", peers.PREVIOUS):
         with tempfile.TemporaryDirectory() as cache:
             for row in rows:
-                row[name] = peers.run("first_fit", name, "small", NUMBA_CACHE_DIR=cache).seconds.item()
+                row[name] = peers.run(
+                    "first_fit", name, "small", NUMBA_CACHE_DIR=cache
+                ).seconds.item()
     return rows
 
 
@@ -131,6 +135,8 @@ def avx2():
     if not llvmlite.binding.get_host_cpu_features().get("avx512f"):
         return
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt"}
-    wide, narrow = (peers.run("fits", "ours", list(SPEED), 5, **cpu).seconds for cpu in ({}, target))
+    wide, narrow = (
+        peers.run("fits", "ours", list(SPEED), 5, **cpu).seconds for cpu in ({}, target)
+    )
     for workload in SPEED:
         yield {"workload": workload, "times longer": f"{narrow[workload] / wide[workload]:.2f}"}

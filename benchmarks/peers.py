@@ -30,7 +30,13 @@ def set_up():
         check=True,
         stdout=sys.stderr,
     )
-    packages = ["bankai-boruta==0.1.0a12", "boruta==0.4.3", "boruta-fru==0.1.0", "ipss==1.1.13", "pandas"]
+    packages = [
+        "bankai-boruta==0.1.0a12",
+        "boruta==0.4.3",
+        "boruta-fru==0.1.0",
+        "ipss==1.1.13",
+        "pandas",
+    ]
     subprocess.run([PREFIX / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
     (PREFIX / "ready").touch()
 

@@ -89,7 +89,10 @@ class BinnedTable:
 
     def _dense_jobs(self, table: Table, covariates: Covariates | None) -> Iterator[Any]:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
-        step = sizing.block_columns(_CELLS_PER_BLOCK, self.n_rows)
+        # Rows lie together in memory, so even a tall table is read a few columns at a time.
+        step = sizing.block_columns(
+            np.clip(8 * self.n_rows, _CELLS_PER_BLOCK, 8 * _CELLS_PER_BLOCK), self.n_rows
+        )
         for start in range(0, self.n_columns, step):
             yield delayed(self._add_block)(start, table.read(start, start + step), covariates)
 
@@ -99,6 +102,7 @@ class BinnedTable:
         is_ordered = np.ones(len(columns), np.bool_)
         is_ordered[list(block.categories)] = False
         values = block.values[is_ordered] if block.categories else block.values
+        values = np.ascontiguousarray(values, np.float64)
         if covariates is not None:
             values = covariates.adjust_columns(values, columns[is_ordered])
         bins[is_ordered] = rank_bins(values)

@@ -75,7 +75,6 @@ class Covariates:
 
     def adjust_columns(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Replace the columns that track the covariates with their residuals, keeping any gaps."""
-        values = values.astype(np.float64)
         is_finite = np.isfinite(values)
         filled = np.where(is_finite, values, 0)
         filled /= np.maximum(np.abs(filled).max(axis=1, keepdims=True), 1e-300)

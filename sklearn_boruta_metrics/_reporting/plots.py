@@ -115,7 +115,11 @@ def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
         if (is_of_kind := np.equal(kinds, kind)).any():
             ax.scatter(medians[is_of_kind], places[is_of_kind], color=colour, label=kind, **dots)
     if any(is_selected):
-        rings: dict[str, Any] = dots | {"s": 1.4 * font_size**2, "facecolors": "none", "linewidths": 0.8}
+        rings: dict[str, Any] = dots | {
+            "s": 1.4 * font_size**2,
+            "facecolors": "none",
+            "linewidths": 0.8,
+        }
         ax.scatter(medians[is_selected], places[is_selected], label="Selected", **rings)
     ax.legend(loc="lower right")
 

@@ -29,6 +29,12 @@ _LEAST_MASS = 1e-9  # below this, a sum is float32 rounding
 _ROWS_PER_SUBTOTAL = 1024  # float32 stops growing after 2**24 additions
 
 
+# A few coincidences of rare things prove little, so z squared is discounted by its *tilt*: z times
+# the sum's skewness. A look is a third of Bernstein's discount of it, and the tilt.
+Look = tuple[Lanes, Lanes]
+Tails = tuple[Lanes, Lanes]  # the heaviness of the upper tail, and minus that of the lower
+
+
 class Shapes(NamedTuple):
     """What a scan needs to know of each column; see `BinnedTable`."""
 
@@ -107,24 +113,26 @@ def scan(
 
     `shrinks` multiplies each z; it has a row per column, or one for all.
     """
+    zero = splat(0.0)
     for place in range(len(columns)):
         column = columns[place]
         n_bins, is_category = shapes.n_bins[column], shapes.is_category[column]
         _fill(table, shapes, column, work)
         shrink = load(shrinks, place if len(shrinks) > 1 else 0, 0)
         unit = load(work.moments, 1, 0) * shrink
-        tails = load(work.moments, 2, 0) / shrink, load(work.moments, 3, 0) / shrink
+        tails = load(work.moments, 2, 0) / shrink, load(work.moments, 3, 0) / shrink * -1.0
 
         # Gaps are judged apart, and the other shapes on the rows that are present.
         first = 1 if shapes.has_gaps[column] else 0
         gap_mass, gap_sum = work.masses[0] * first, load(work.sums, 0, 0) * unit * first
         present = 1 + _LEAST_MASS - gap_mass
-        squared, tilt = _split(gap_sum, gap_mass, 1.0, tails)
+        squared, look = _split(gap_sum, gap_mass, 1.0, tails)
         typical = squared * gap_mass
-        best = _discounted(squared, tilt) - (GAP_PRICE if n_bins > 2 else 0.0)
+        best = _score(look) - (GAP_PRICE if n_bins > 2 else 0.0)
 
         per_present, shift = 1 / present, gap_sum / present
-        trend = running = cut = cut_tilt = splat(0.0)
+        trend = running = zero
+        cut = zero, zero
         below = mean = mean_square = mean_cube = 0.0
         for b in range(first, n_bins):
             mass = work.masses[np.uint64(b)]
@@ -139,21 +147,20 @@ def scan(
             below += mass
 
             running = running + total
-            squared, tilt = _split(running, below, per_present, tails)
+            squared, look = _split(running, below, per_present, tails)
             typical = typical + squared * mass
-            cut, cut_tilt = _stronger(cut, cut_tilt, squared, tilt)
+            cut = _stronger(cut, look)
 
         n_bands = n_bins - first
         centre = mean * per_present
         variance = mean_square - centre * mean + _LEAST_MASS
         third_moment = mean_cube - 3 * centre * mean_square + 2 * centre * centre * mean
-        squared, tilt = _standardised(trend, 1 / variance, third_moment / variance, tails)
-        trend = _discounted(squared, tilt)
+        trend = _score(_standardised(trend, 1 / variance, third_moment / variance, tails)[1])
         if is_category:
-            best, trend = splat(0.0), splat(0.0)
+            best = trend = zero
         else:
             price = CUT_PRICE + 2 * CUTS_POWER * math.log(n_bands)
-            best = maximum(maximum(_discounted(cut, cut_tilt) - price, trend), best)
+            best = maximum(maximum(_score(cut) - price, trend), best)
 
         # A category's bands are its levels. Others' are the bins, then 64, 16 and 4 sets of them.
         resolution = 256
@@ -170,7 +177,7 @@ def scan(
                 typical = mean_square_z if is_category else typical
             resolution = 0 if is_category else resolution // 4
 
-        store(scores, 3 * place + BEST, 0, maximum(best, splat(0.0)))
+        store(scores, 3 * place + BEST, 0, maximum(best, zero))
         store(scores, 3 * place + TREND, 0, trend)
         store(scores, 3 * place + TYPICAL, 0, typical)
 
@@ -204,36 +211,33 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
 
 
 @subroutine
-def _split(
-    total: Lanes, mass: float, per_whole: float, tails: tuple[Lanes, Lanes]
-) -> tuple[Lanes, Lanes]:
+def _split(total: Lanes, mass: float, per_whole: float, tails: Tails) -> tuple[Lanes, Look]:
     """Standardise the sum over one side of a split."""
     share = mass * per_whole
     return _standardised(total, 1 / (abs(mass * (1 - share)) + _LEAST_MASS), 1 - 2 * share, tails)
 
 
 @subroutine
-def _standardised(
-    total: Lanes, precision: float, lean: float, tails: tuple[Lanes, Lanes]
-) -> tuple[Lanes, Lanes]:
-    """Return z squared, and z times the sum's skewness. `lean` is a column's m3 / m2."""
-    signed = total * (lean * precision)
-    return total * total * precision, maximum(signed * tails[0], signed * tails[1] * -1.0)
+def _standardised(total: Lanes, precision: float, lean: float, tails: Tails) -> tuple[Lanes, Look]:
+    """Return z squared, and the look. `lean` is the column's third moment over its second."""
+    squared, signed = total * total * precision, total * (lean * precision)
+    tilt = maximum(signed * tails[0], signed * tails[1])
+    return squared, (squared / (tilt + 3.0), tilt)
 
 
 @subroutine
-def _stronger(a: Lanes, a_tilt: Lanes, b: Lanes, b_tilt: Lanes) -> tuple[Lanes, Lanes]:
-    """Pick between two squared z's, by Bernstein's cheap bound on their discounts."""
-    is_b = at_most(a * (b_tilt + 3.0), b * (a_tilt + 3.0))
-    return where(is_b, b, a), where(is_b, b_tilt, a_tilt)
+def _stronger(a: Look, b: Look) -> Look:
+    is_b = at_most(a[0], b[0])
+    return maximum(a[0], b[0]), where(is_b, b[1], a[1])
 
 
 @subroutine
-def _discounted(squared: Lanes, tilt: Lanes) -> Lanes:
-    """Count z squared as Bennett's bound does: a few coincidences of rare things prove little."""
+def _score(look: Look) -> Lanes:
+    """Count z squared as Bennett's bound does, which is the closer of the two for a large tilt."""
+    strength, tilt = look
     more = tilt + 1.0
-    exact = squared * (more * lanes.log(more) - tilt) * 2.0 / (tilt * tilt)
-    return where(at_most(tilt, splat(0.25)), squared * 3.0 / (tilt + 3.0), exact)
+    factor = (more * lanes.log(more) - tilt) * (tilt + 3.0) * 2.0 / (tilt * tilt)
+    return strength * where(at_most(tilt, splat(0.25)), splat(3.0), factor)
 
 
 @subroutine
@@ -256,18 +260,18 @@ def _merge(work: Work, first: int, n_bins: int, bands_per_mass: float) -> int:
 
 @subroutine
 def _compare_bands(
-    work: Work, first: int, n_bands: int, per_whole: float, tails: tuple[Lanes, Lanes]
+    work: Work, first: int, n_bands: int, per_whole: float, tails: Tails
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Return the squared z of the best band, that of all together, and their mean squared z.
 
     Together they make a chi-square; heavy tails and small bands give it fewer degrees of freedom.
     """
-    chi_square = one = one_tilt = splat(0.0)
-    rarity = 0.0
+    chi_square, rarity = splat(0.0), 0.0
+    one = chi_square, chi_square
     for band in range(first, first + n_bands):
         mass = work.masses[np.uint64(band)]
-        squared, tilt = _split(load(work.sums, band, 0), mass, per_whole, tails)
-        one, one_tilt = _stronger(one, one_tilt, squared, tilt)
+        squared, look = _split(load(work.sums, band, 0), mass, per_whole, tails)
+        one = _stronger(one, look)
         chi_square = chi_square + squared * (1 - mass * per_whole)
         rarity += 1 / (mass + _LEAST_MASS)
 
@@ -277,4 +281,4 @@ def _compare_bands(
     excess = (ratio - 1.0 - lanes.log(ratio)) * (2 * degrees * degrees) / variance
     # That is Chernoff's bound, which overstates the chance by a factor of about e.
     together = where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)
-    return _discounted(one, one_tilt), together, chi_square / degrees
+    return _score(one), together, chi_square / degrees

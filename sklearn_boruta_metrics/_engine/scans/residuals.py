@@ -1,15 +1,13 @@
 """Take out of a view what some columns explain, so that weaker columns show."""
 
-from itertools import combinations
+from itertools import combinations, repeat
 
 import numpy as np
 
-from ..._support.jit import kernel, subroutine
 from .. import sizing
 from ..binned import BinnedTable
 from ..binning import rank_bins
-from ..store import N_BINS
-from .histograms import NORMAL_SCORES
+from .curves import Curve
 from .views import Packer, View, normal_scores
 
 _SWEEPS = 3
@@ -17,7 +15,6 @@ _WORTH_A_LOOK = 0.9  # a residual must keep less than this share of the variance
 _ROWS_PER_TERM = 10  # a fit with more terms would eat the weak effects too
 _MAX_PIECES = 32
 _SCORE_PER_PIECE = 10  # a stronger column hides more, so it gets a finer curve
-_PRIOR_ROWS = 0.5  # pull the mean of a rare level towards 0
 
 
 class Residual:
@@ -55,9 +52,9 @@ class Residual:
         n_pieces = np.clip(wanted.astype(np.int64), 1, _affordable_pieces(table.n_rows, len(bins)))
         n_pieces[:n_columns][table.is_category[columns]] = 0
         has_gaps = np.append(table.has_gaps[columns], np.zeros(len(products), np.bool_))
-        self._unexplained = subtract_curves(
-            bins, n_pieces, has_gaps, self._unexplained, weights, _SWEEPS
-        )
+        curves = list(map(Curve, bins, repeat(weights), n_pieces, has_gaps))
+        for curve in curves * _SWEEPS:
+            self._unexplained = self._unexplained - curve.fit(self._unexplained)
 
         before, self.values = self.values, self._packer.centred(self._straightened())
         return _dot(self.values, self.values, weights) < _WORTH_A_LOOK * _dot(
@@ -66,10 +63,10 @@ class Residual:
 
     def _straightened(self) -> np.ndarray:
         """Take out a curve in the fit itself, as effects seldom add up on the view's own scale."""
-        bins = rank_bins((self._whole - self._unexplained)[None])
-        n_pieces = np.array([_affordable_pieces(self._table.n_rows, 4)])
-        no_gaps = np.zeros(1, np.bool_)
-        return subtract_curves(bins, n_pieces, no_gaps, self._unexplained, self._packer.weights, 1)
+        bins = rank_bins((self._whole - self._unexplained)[None])[0]
+        n_pieces = _affordable_pieces(self._table.n_rows, n_curves=4)  # it comes on top of others
+        bend = Curve(bins, self._packer.weights, n_pieces, has_gaps=False)
+        return self._unexplained - bend.fit(self._unexplained)
 
     def _products(self, leading: np.ndarray) -> tuple[list[np.ndarray], list[float]]:
         """Return the bins and the scores of the untried products that would explain much."""
@@ -101,76 +98,5 @@ def _dot(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:
     return np.einsum("i,i,i", a, b, weights)  # BLAS would start threads
 
 
-def _affordable_pieces(n_rows: int, n_columns: int) -> int:
-    return min(max(n_rows // (2 * _ROWS_PER_TERM * n_columns), 1), _MAX_PIECES)
-
-
-def subtract_curves(
-    bins: np.ndarray,
-    n_pieces: np.ndarray,
-    has_gaps: np.ndarray,
-    values: np.ndarray,
-    weights: np.ndarray,
-    n_sweeps: int,
-) -> np.ndarray:
-    """Return `values` less a curve in each row of `bins`; one with no pieces is a category."""
-    left = np.array(values, np.float64)
-    by_bin = np.empty((3, N_BINS))
-    for _ in range(n_sweeps):
-        _sweep(bins, n_pieces, has_gaps, weights, NORMAL_SCORES, by_bin, left)
-    return left
-
-
-@kernel
-def _sweep(
-    bins: np.ndarray,
-    n_pieces: np.ndarray,
-    has_gaps: np.ndarray,
-    weights: np.ndarray,
-    heights: np.ndarray,
-    by_bin: np.ndarray,
-    left: np.ndarray,
-) -> None:
-    """Subtract a line from each piece of each column, or a mean from each level if it has none.
-
-    The rows of `by_bin` are the weight, the sum (and then the fit) and the normal score.
-    """
-    for column in range(len(bins)):
-        for b in range(N_BINS):
-            by_bin[0, b] = by_bin[1, b] = 0.0
-        for row in range(len(left)):
-            by_bin[0, bins[column, row]] += weights[row]
-            by_bin[1, bins[column, row]] += weights[row] * left[row]
-
-        first = int(has_gaps[column]) if n_pieces[column] else N_BINS
-        for b in range(first):
-            by_bin[1, b] /= by_bin[0, b] + _PRIOR_ROWS
-        present = 1e-9
-        for b in range(first, N_BINS):
-            present += by_bin[0, b]
-        start, below = first, 0.0
-        for b in range(first, N_BINS):
-            quantile = (below + by_bin[0, b] / 2) / present
-            by_bin[2, b] = heights[int(quantile * (len(heights) - 0.5))]
-            piece = int(below / present * n_pieces[column])
-            below += by_bin[0, b]
-            if b + 1 == N_BINS or int(below / present * n_pieces[column]) > piece:
-                _fit_line(by_bin, start, b + 1)
-                start = b + 1
-
-        for row in range(len(left)):
-            left[row] -= by_bin[1, bins[column, row]]
-
-
-@subroutine
-def _fit_line(by_bin: np.ndarray, start: int, stop: int) -> None:
-    weight, x, xx, y, xy = 1e-12, 0.0, 0.0, 0.0, 0.0
-    for b in range(start, stop):
-        weight += by_bin[0, b]
-        x += by_bin[0, b] * by_bin[2, b]
-        xx += by_bin[0, b] * by_bin[2, b] * by_bin[2, b]
-        y += by_bin[1, b]
-        xy += by_bin[1, b] * by_bin[2, b]
-    slope = (xy - x * y / weight) / (xx - x * x / weight + 1e-9 * weight)
-    for b in range(start, stop):
-        by_bin[1, b] = y / weight + slope * (by_bin[2, b] - x / weight)
+def _affordable_pieces(n_rows: int, n_curves: int) -> int:
+    return min(max(n_rows // (2 * _ROWS_PER_TERM * n_curves), 1), _MAX_PIECES)

@@ -42,7 +42,7 @@ class Scans:
     def seconds(self, n_columns: int) -> float:
         """Guess how long it takes to score one shuffle of so many columns."""
         n_rows, n_cells = self.table.n_rows, len(self.table.store.bins) / self.table.n_columns
-        a_lane = n_rows + n_columns * (n_cells + 8 * min(n_cells, 256)) / 32
+        a_lane = n_rows + n_columns * (n_cells + 12 * min(n_cells, 256)) / 32
         return (2 * n_rows + self.n_views * a_lane) * 1e-9
 
     def look_at(self, views: list[View], packer: Packer) -> np.ndarray:
