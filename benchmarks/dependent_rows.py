@@ -287,7 +287,7 @@ def _seconds(function, repeats):
     return min(times)
 
 
-def row_checks():
+def row_checks(n_trials=1000):
     """What the checks cost on independent rows with two classes, and their false alarms."""
     rng = np.random.default_rng(0)
     for name, make in INDEPENDENT.items():
@@ -296,8 +296,8 @@ def row_checks():
         y = rng.integers(2, size=n_rows)
         fit = _seconds(partial(BorutaSelector(rows="independent", random_state=0).fit, X, y), 3)
         checks = _seconds(partial(_check, *_read(X, y)), 5)
-        n_trials, n_alarms = (1000 if n_rows <= 1000 else 10), 0
-        for _ in range(n_trials):
+        n_tables, n_alarms = (n_trials if n_rows <= 1000 else n_trials // 100), 0
+        for _ in range(n_tables):
             table, target = _read(X, rng.permutation(y))
             n_alarms += _check(table, target)[1] == "ordered" or table.n_rows < n_rows
         yield {
@@ -305,5 +305,5 @@ def row_checks():
             "fit, ms": 1000 * fit,
             "checks, ms": 1000 * checks,
             "share": f"{checks / fit:.1%}",
-            "false alarms": f"{n_alarms} of {n_trials}",
+            "false alarms": f"{n_alarms} of {n_tables}",
         }

@@ -20,6 +20,9 @@ _FIRST_COLUMNS = 2
 _PARTS = 4
 _IDENTIFYING = 0.98  # the share of the distinct rows that a measured value tells apart
 _FEWEST_DISTINCT = 20  # fewer are the cells of a design rather than a sample
+_FEW_DISTINCT, _OFTEN = 256, 4
+_FEWEST_TO_GENERALISE = 5
+_BEYOND_NATURE = 0.2  # the share of isolated rows that repeat
 
 
 def find_originals(table: Table, target: Target) -> np.ndarray | None:
@@ -87,18 +90,35 @@ def _count_equal_pairs(hashes: np.ndarray) -> int:
 def _are_copied(parts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Judge distinct rows by the hashes of their y and of each part of their X."""
     whole = parts.sum(axis=0)
-    is_empty = whole == parts[0]
-    is_isolated = ~is_empty
-    for part in parts:
-        ordered = np.sort(part)
-        # To miss in a value that nearly no two rows share is not to come near.
-        if np.count_nonzero(ordered[1:] != ordered[:-1]) + 1 < _IDENTIFYING * len(part):
-            _, rest, n_alike = np.unique(whole - part, return_inverse=True, return_counts=True)
-            is_isolated &= n_alike[rest] == 1
-    if 2 * np.count_nonzero(is_isolated[counts > 1]) <= np.count_nonzero(counts > 1):
+    is_isolated = whole != parts[0]  # an empty row is no copy
+    for missed in _ways_to_miss(parts, counts):
+        _, rest, n_alike = np.unique(whole - missed, return_inverse=True, return_counts=True)
+        is_isolated &= n_alike[rest] == 1
+
+    # Copying is blind to near misses. So if isolated rows repeat much as the others do, the others
+    # are copies too, unless they are commoner than any isolated row.
+    is_repeated = counts > 1
+    n_certain = np.count_nonzero(is_isolated & is_repeated)
+    if n_certain < _FEWEST_TO_GENERALISE:
         return is_isolated
-    # Where most repeats are copies, so are the others, unless they are commoner than any copy.
-    return counts <= counts[is_isolated].max()
+    is_general = 2 * n_certain > is_repeated.sum() or (
+        n_certain > max(is_repeated.mean() / 2, _BEYOND_NATURE) * is_isolated.sum()
+    )
+    return counts <= counts[is_isolated].max() if is_general else is_isolated
+
+
+def _ways_to_miss(parts: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    """Return the hashes of the columns in which a row may differ, and still come near."""
+    if len(counts) <= _FEW_DISTINCT and counts.mean() >= _OFTEN:
+        # A mistake would cost most of the rows, so allow for columns that follow from others.
+        pairs = itertools.combinations(parts[1:], 2) if len(parts) > _PARTS else ()
+        return [*parts, *(one + other for one, other in pairs)]
+    # To miss in a value that hardly two rows share is not to come near.
+    return [part for part in parts if _count_distinct(part) < _IDENTIFYING * len(part)]
+
+
+def _count_distinct(hashes: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(hashes))))
 
 
 def _times_stacked(counts: np.ndarray) -> int:

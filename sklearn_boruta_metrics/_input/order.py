@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from .cells import factorize
-from .series import count_turns, inflation, lumpiness, spectra, tame, unexplained
+from .series import count_sorted_pieces, inflation, lumpiness, spectra, tame, unexplained
 from .subjects import find_subjects
 from .table import Block, Table
 from .target import Kind, Target, outputs_of
@@ -23,7 +23,6 @@ _FEWEST_BLOCKS = 20
 _ROWS_PER_INFLATION = 4  # in a block
 _HARMLESS_INFLATION = 1.3
 _CLEAR_Z = 3.3  # independent values reach it about once in 300 series
-_MOST_TURNS = 16  # as in a column that is sorted in nine pieces
 _LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
 _FEWEST_UNUSUAL = 8  # rows; fewer can lie together by luck
 _SUSPECTS, _KEYS = 32, 4  # the most columns that get a closer look, and that explain the others
@@ -58,7 +57,7 @@ def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
 
 def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) -> Resemblance | None:
     """Return None if the order of the rows is harmless. X is read only if y's order is suspect."""
-    if table.n_rows < 2 * _FEWEST_BLOCKS or (y := _lumpiest_output(target)) is None:
+    if table.n_rows < 2 * _FEWEST_BLOCKS or (y := _lumpiest_output(table, target)) is None:
         return None
     suspects, keys = _find_suspects(table, spectra(y.tamed[None])[0], covariates)
     if not suspects:
@@ -94,17 +93,17 @@ def _bar(n_series: int) -> float:
     return math.sqrt(_CLEAR_Z**2 + 2 * math.log(n_series))
 
 
-def _lumpiest_output(target: Target) -> _Column | None:
+def _lumpiest_output(table: Table, target: Target) -> _Column | None:
     """Return None if y is in no order at all, or is simply sorted."""
     outputs, are_classes = outputs_of(target), target.kind is Kind.CLASSES
     tamed = tame(outputs, range(len(outputs)) if are_classes else ())
     z = lumpiness(spectra(tamed), outputs.shape[1])
     if z.max() < _bar(len(outputs)):
         return None
-    for values in outputs[z >= _CLEAR_Z]:
-        # Whatever order is left within a class cannot be told from the class itself.
-        if not count_turns(factorize(values)[0] if are_classes else values):
-            return None
+    # Whatever order is left within a class cannot be told from the class itself.
+    lumpy = (factorize(values)[0] if are_classes else values for values in outputs[z >= _CLEAR_Z])
+    if any(map(count_sorted_pieces, lumpy)) and not table.has_time_index:
+        return None
     output = int(z.argmax())
     return _Column(output, outputs[output], are_classes, tamed[output], 0)
 
@@ -125,23 +124,14 @@ def _find_suspects(
             values, position = block.values[place].copy(), int(positions[place])
             is_category = place in block.categories
             column = _Column(position, values, is_category, tamed[place].copy(), inflations[place])
-            n_turns = count_turns(values)
-            if _is_sorted_in_pieces(values, n_turns):
-                keys.append((n_turns, position, column))
-            if n_turns or is_category:
+            if n_pieces := count_sorted_pieces(values):
+                keys.append((n_pieces, position, column))
+            else:
                 suspects.append(column)
         suspects = sorted(suspects, key=lambda column: -column.inflation)[:_SUSPECTS]
         keys = sorted(keys)[:_KEYS]
     suspects = [column for column in suspects if column.inflation > _HARMLESS_INFLATION]
     return suspects, [column for *_, column in keys]
-
-
-def _is_sorted_in_pieces(values: np.ndarray, n_turns: int) -> bool:
-    """A trait of a few subjects seldom turns either, but it takes a new value at every turn."""
-    if n_turns > _MOST_TURNS:
-        return False
-    n_steps = np.count_nonzero((values[1:] > values[:-1]) | (values[1:] < values[:-1]))
-    return n_steps > 4 * n_turns or 2 * len(np.unique(values)) <= n_turns + 2
 
 
 def _blocks(table: Table) -> Iterator[tuple[np.ndarray, Block]]:

@@ -12,7 +12,8 @@ from .row_hashes import hash_cells
 
 _ROWS_FOR_QUANTILES = 200
 _FEW_LEVELS = 12
-_SEGMENTS = 8  # of a broken line
+_SEGMENTS = 1.5  # of a broken line, times the cube root of the rows
+_MOST_PIECES, _MOST_PIECES_OF_TWO_VALUES = 10, 4
 
 
 def tame(values: np.ndarray, categories: Iterable[int] = ()) -> np.ndarray:
@@ -62,11 +63,16 @@ def inflation(shares: np.ndarray, other: np.ndarray, n_rows: int) -> np.ndarray:
     return np.einsum("ij,j->i", shares, other * contrasts.sum() / contrasts)
 
 
-def count_turns(values: np.ndarray) -> int:
-    """Count how often one series changes between rising and falling: never, if it is sorted."""
-    rises, falls = values[1:] > values[:-1], values[1:] < values[:-1]
-    directions = rises[rises | falls]
-    return int(np.count_nonzero(directions[1:] != directions[:-1]))
+def count_sorted_pieces(values: np.ndarray) -> int:
+    """Return the number of sorted pieces that one series is made of, or 0 unless they are few."""
+    n_restarts, n_steps = sorted([np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])])
+    if n_restarts >= _MOST_PIECES:
+        return 0
+    # Each piece runs through most of the values. Two values make pieces in any order at all.
+    n_levels = len(np.unique(values[~np.isnan(values)]))
+    is_thorough = n_steps >= min(n_levels - 1, _MOST_PIECES) * n_restarts
+    is_sorted = is_thorough and (n_levels > 2 or n_restarts < _MOST_PIECES_OF_TWO_VALUES)
+    return int(n_restarts + 1) if is_sorted else 0
 
 
 def unexplained(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.ndarray:
@@ -75,7 +81,8 @@ def unexplained(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.nda
     ranks = (np.cumsum(counts) - counts / 2)[codes]
     segments = codes
     if len(counts) > _FEW_LEVELS and not is_category:
-        segments = (ranks * _SEGMENTS / len(by)).astype(np.intp)
+        n_segments = round(_SEGMENTS * len(by) ** (1 / 3))
+        segments = (ranks * n_segments / len(by)).astype(np.intp)
     sizes = np.maximum(np.bincount(segments), 1)
     ranks -= (np.bincount(segments, ranks) / sizes)[segments]
     spreads = np.maximum(np.bincount(segments, ranks**2), 1)
