@@ -274,6 +274,7 @@ INDEPENDENT = {
     "50,000 x 50 flags": lambda rng: rng.random((50_000, 50)) < 0.5,
     "mixed frame, 1,000 x 30": partial(_mixed, n=1000),
     "mixed frame, 50,000 x 30": partial(_mixed, n=50_000),
+    "text frame, 20,000 x 30": lambda rng: pd.DataFrame(rng.choice(list("abc"), (20_000, 30))),
     "sparse 50,000 x 50,000": partial(_words, n=50_000),
 }
 

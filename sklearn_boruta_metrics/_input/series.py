@@ -65,11 +65,15 @@ def inflation(shares: np.ndarray, other: np.ndarray, n_rows: int) -> np.ndarray:
 
 def count_sorted_pieces(values: np.ndarray) -> int:
     """Return the number of sorted pieces that one series is made of, or 0 unless they are few."""
-    n_restarts, n_steps = sorted([np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])])
+    ranked = np.nan_to_num(values)  # leaves infinity, which sorts last, free for the gaps
+    if (is_gap := np.isnan(values)).any():
+        ranked[is_gap] = np.inf
+    later, earlier = ranked[1:], ranked[:-1]
+    n_restarts, n_steps = sorted([np.sum(later > earlier), np.sum(later < earlier)])
     if n_restarts >= _MOST_PIECES:
         return 0
     # Each piece runs through most of the values. Two values make pieces in any order at all.
-    n_levels = len(np.unique(values[~np.isnan(values)]))
+    n_levels = len(np.unique(ranked))
     is_thorough = n_steps >= min(n_levels - 1, _MOST_PIECES) * n_restarts
     is_sorted = is_thorough and (n_levels > 2 or n_restarts < _MOST_PIECES_OF_TWO_VALUES)
     return int(n_restarts + 1) if is_sorted else 0
