@@ -13,6 +13,7 @@ _N_SINGLES = 4  # columns tried alone in a step
 _LARGEST_TEAM = 3
 _OVERSHOOT = 2
 _CONTENDER = 0.2  # the least share of the top promise that earns a trial
+_FEW_ROWS = 70
 _N_PAIRS = 32
 _MOST_PAIRED = 1024  # columns
 _CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
@@ -49,6 +50,7 @@ class _Search:
         self._forest, self._n_given = forest, n_given
         self._is_waiting = np.ones(len(forest.profiles), bool)
         self._is_copy = np.zeros(len(forest.profiles), bool)  # of a listed column
+        self._first_promise: np.ndarray | None = None
         self.listed: list[int] = []
         self._add(range(n_given))
         self._fit = forest.fit(self.listed)
@@ -133,6 +135,11 @@ class _Search:
     def _ranked(self) -> tuple[list[int], np.ndarray]:
         """Return the waiting columns, most promising first, and every column's promise."""
         promise = self._forest.promise(self._fit.residuals)
+        if self._first_promise is None:
+            self._first_promise = promise
+        # On few rows the residuals are mostly luck, so a column's own strength keeps a say.
+        say = (_FEW_ROWS / len(self._forest.weights)) ** 2 * (1 - self._fit.score)
+        promise = promise + say * self._first_promise
         by_promise = np.argsort(-promise, kind="stable")
         return by_promise[self._is_waiting[by_promise]].tolist(), promise
 
