@@ -72,8 +72,10 @@ def test_a_few_groups_make_no_shape(rng):
     groups, shaped = np.arange(40).repeat(25), np.zeros(2)
     for _ in range(5):
         X, y = rng.normal(size=(40, 4))[groups], rng.normal(size=40)[groups]
+        selector = fit(X, y, maxRuns=1, min_features=4, rows="independent")
         for place, given in enumerate([None, groups]):
-            shaped[place] += (explain(X, y, groups=given)["shape"] != "only with others").sum()
+            shapes = selector.explain(X, y, groups=given)["shape"]
+            shaped[place] += (shapes != "only with others").sum()
     assert shaped[0] >= 18
     assert shaped[1] <= 8
 
