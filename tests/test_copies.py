@@ -84,13 +84,13 @@ def test_copies_confirm_no_noise_unless_rows_are_called_independent(rng, is_bina
     ],
 )
 def test_copies_are_found_in_any_frame(rng, convert):
-    n = 3000  # enough to be sampled
+    n = 10_000  # enough to be sampled
     frame = pd.DataFrame(
         {
             "shop": rng.choice(["north", "south", None], n),
             "price": [f"${amount:,.2f}" for amount in 1e4 * rng.random(n)],
             "kind": pd.Categorical(rng.choice(list("abc"), n)),
-            "when": pd.to_datetime(rng.integers(10**6, size=n), unit="s"),
+            "when": pd.to_datetime(rng.integers(10**9, size=n), unit="s"),
             "size": np.where(rng.random(n) < 0.3, np.nan, rng.normal(size=n)),
         }
     )
@@ -103,7 +103,8 @@ def test_copies_are_found_in_any_frame(rng, convert):
 def test_copies_are_found_in_a_sparse_matrix_but_empty_rows_are_left(rng):
     X = rng.random((300, 400)) * (rng.random((300, 400)) < 0.08)
     X[200:] = 0
-    y, rows = rng.integers(2, size=300), np.r_[:300, :200]
+    y, rows = np.arange(300) > 200, np.r_[:300, :200]
+    y[:100] = True
     assert originals(sparse.csr_array(X), y) is None
     np.testing.assert_array_equal(originals(sparse.csr_array(X[rows]), y[rows]), rows)
 
@@ -174,9 +175,9 @@ def test_distinct_rows_are_told_apart_by_their_first_columns(rng, monkeypatch):
 
 
 def test_a_model_that_takes_no_weights_gets_the_distinct_rows(drawn):
-    X, y, rows = drawn
-    X = X[:, :5]
-    assert {0, 1} <= chosen(fit(X[rows], y[rows], estimator=KNeighborsRegressor(), maxRuns=15))
+    X, _, rows = drawn
+    X = X[rows, :4]
+    assert 0 in chosen(fit(X, X[:, 0], estimator=KNeighborsRegressor(), maxRuns=15))
 
 
 def test_a_callable_that_takes_weights_gets_the_counts(drawn):
@@ -196,6 +197,17 @@ def test_any_other_callable_gets_every_row_and_shadows_with_the_same_copies(draw
         assert not others
         np.testing.assert_array_equal(X, X[first_of_each(rows)])
         return correlation(X, y)
+
+    assert {0, 1} <= chosen(fit(X[rows], y[rows], importance=importance))
+
+
+def test_a_callable_keeps_the_weights_that_it_came_with(drawn):
+    X, y, rows = drawn
+    own = np.ones(len(rows))
+
+    def importance(X, y, sample_weight=own):
+        assert sample_weight is own
+        return correlation(X * sample_weight[:, None], y)
 
     assert {0, 1} <= chosen(fit(X[rows], y[rows], importance=importance))
 

@@ -26,6 +26,7 @@ _CLEAR_Z = 3.3  # independent values reach it about once in 300 series
 _LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
 _FEWEST_UNUSUAL = 8  # rows; fewer can lie together by luck
 _SUSPECTS, _KEYS = 32, 4  # the most columns that get a closer look, and that explain the others
+_SINGLED_CLASSES = 6
 _CELLS_PER_BLOCK = 2**18
 _SPARSE_CELLS = 2**21
 
@@ -74,18 +75,16 @@ def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) ->
     shares, variances = spectra(left), left.var(axis=1)
     bars = np.r_[_CLEAR_Z, np.full(len(suspects), _bar(table.n_columns))]
     fourth_moments = np.square(np.square(left - left.mean(axis=1, keepdims=True))).mean(axis=1)
-    fools = (
+    is_lumpy = (
         (lumpiness(shares, table.n_rows) > bars)
-        & (inflation(shares, shares[0], table.n_rows) > _HARMLESS_INFLATION)
         & (variances > _LEAST_LEFT * whole.var(axis=1))
         & (table.n_rows * variances**2 > _FEWEST_UNUSUAL * fourth_moments)
     )
-    if not (fools[0] and fools[1:].any()):
+    fools = is_lumpy[1:] & (inflation(shares[1:], shares[0], table.n_rows) > _HARMLESS_INFLATION)
+    if not (is_lumpy[0] and fools.any()):
         return None
-    worst = suspects[fools[1:].argmax()]
-    return Resemblance(
-        worst.position, worst.inflation, find_subjects(whole[1:][fools[1:]], y.tamed)
-    )
+    worst = suspects[fools.argmax()]
+    return Resemblance(worst.position, worst.inflation, find_subjects(whole[1:][fools], y.tamed))
 
 
 def _bar(n_series: int) -> float:
@@ -97,15 +96,21 @@ def _lumpiest_output(table: Table, target: Target) -> _Column | None:
     """Return None if y is in no order at all, or is simply sorted."""
     outputs, are_classes = outputs_of(target), target.kind is Kind.CLASSES
     tamed = tame(outputs, range(len(outputs)) if are_classes else ())
-    z = lumpiness(spectra(tamed), outputs.shape[1])
-    if z.max() < _bar(len(outputs)):
+    sources = np.arange(len(outputs))
+    if are_classes and len(outputs) == 1 and len(target.classes[0]) > 2:
+        # Random scores may happen to blur the very classes that last.
+        singled = np.arange(min(len(target.classes[0]), _SINGLED_CLASSES))
+        tamed = np.vstack([tamed, outputs == singled[:, None]])
+        sources = np.zeros(len(tamed), np.intp)
+    z = lumpiness(spectra(tamed), table.n_rows)
+    if z.max() < _bar(len(z)):
         return None
     # Whatever order is left within a class cannot be told from the class itself.
-    lumpy = (factorize(values)[0] if are_classes else values for values in outputs[z >= _CLEAR_Z])
-    if any(map(count_sorted_pieces, lumpy)) and not table.has_time_index:
-        return None
-    output = int(z.argmax())
-    return _Column(output, outputs[output], are_classes, tamed[output], 0)
+    for values in [] if table.has_time_index else outputs[np.unique(sources[z >= _CLEAR_Z])]:
+        if count_sorted_pieces(factorize(values)[0] if are_classes else values):
+            return None
+    output = sources[z.argmax()]
+    return _Column(output, outputs[output], are_classes, tamed[z.argmax()], 0)
 
 
 def _find_suspects(

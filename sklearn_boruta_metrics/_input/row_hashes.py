@@ -6,15 +6,18 @@ A row's hash is the sum of its cells', so the hashes of ranges of columns add up
 from collections.abc import Iterator
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
 from .cells import labels_from_objects
+from .containers import take
 from .frames import Batch, read_batches
 from .table import Table
 
 _CELLS_PER_BLOCK = 2**16
 _FRAME_CELLS_PER_BLOCK = 2**20  # each call to a frame's library is slow
+_FEW_ROWS = 4  # one in so many
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -45,10 +48,17 @@ def _batches(
             cells = table.data[rows, first : min(first + step, stop)].T
             yield first, Batch(list(range(len(cells))), cells)
         return
+    is_sample = _FEW_ROWS * n_rows < len(table.data)
     step = max(_FRAME_CELLS_PER_BLOCK // len(table.data), 1)
     for first in range(start, stop, step):
-        for batch in read_batches(table.data, first, min(first + step, stop)):
-            yield first, batch._replace(cells=batch.cells[:, rows])
+        last = min(first + step, stop)
+        if is_sample:  # pick the rows before any text is encoded
+            columns = take(table.data.to_native(), columns=list(range(first, last)))
+            sample = nw.from_native(take(columns, rows=rows), eager_only=True)
+            yield from ((first, batch) for batch in read_batches(sample, 0, last - first))
+        else:
+            for batch in read_batches(table.data, first, last):
+                yield first, batch._replace(cells=batch.cells[:, rows])
 
 
 def _hash_sparse(matrix: Any, start: int, stop: int) -> np.ndarray:

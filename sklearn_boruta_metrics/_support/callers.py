@@ -16,9 +16,10 @@ def warn_at_caller(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
-def names_parameter(function: Callable[..., Any], name: str) -> bool:
-    """Tell whether a function has a parameter of this name; ``**kwargs`` does not count."""
+def has_open_parameter(function: Callable[..., Any], name: str) -> bool:
+    """Tell whether a function names this parameter, and has no value of its own for it."""
     try:
-        return name in inspect.signature(function).parameters
-    except ValueError:  # some compiled functions have no signature
+        parameter = inspect.signature(function).parameters[name]
+    except (KeyError, ValueError):  # some compiled functions have no signature
         return False
+    return parameter.default is None or parameter.default is parameter.empty
