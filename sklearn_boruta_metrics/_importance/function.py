@@ -11,7 +11,7 @@ import numpy as np
 from .._boruta.run import Importance, Run
 from .._input.table import Table
 from .._input.target import Target
-from .._support.callers import names_parameter
+from .._support.callers import has_open_parameter
 from .columns import NO_COVARIATES, Columns
 from .content import content_digest
 
@@ -32,7 +32,7 @@ class FunctionImportance(Importance):
         metadata = {"sample_weight": target.weights, "groups": target.groups}
         self.metadata = {name: value for name, value in metadata.items() if value is not None}
         for name in target.inferred:
-            if not names_parameter(function, name):
+            if not has_open_parameter(function, name):
                 self.metadata.pop(name, None)
         for name in self.metadata:
             try:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support.callers import names_parameter, warn_at_caller
+from .._support.callers import has_open_parameter, warn_at_caller
 from .containers import take
 from .copies import find_originals
 from .order import blocks, measure_resemblance
@@ -34,7 +34,7 @@ def allow_for_dependence(
 
     originals = find_originals(table, target)
     # Such a callable could not be told the counts, and may hold data of its own for each row.
-    needs_all_rows = callable(importance) and not names_parameter(importance, "sample_weight")
+    needs_all_rows = callable(importance) and not has_open_parameter(importance, "sample_weight")
     distinct_table = copy.copy(table) if needs_all_rows else table
     distinct, places = target, np.empty(0, np.intp)
     if originals is not None:
