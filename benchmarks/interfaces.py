@@ -18,7 +18,7 @@ def _seconds(function, number=1, repeat=3):
     return min(timeit.repeat(function, number=number, repeat=repeat)) / number
 
 
-def _mixed(X):
+def mixed(X):
     """Make a sixth each: 5-level text, 60-level categories, dates, gappy integers, flags."""
     frame = pd.DataFrame(X).rename(columns=str)
     recasts = [
@@ -41,13 +41,13 @@ def inputs():
             rng = np.random.default_rng(seed)
             X = rng.normal(size=(n_rows, n_columns))
             y = X[:, :12].sum(axis=1) + rng.normal(size=n_rows)
-            mixed = _mixed(X)
+            frame = mixed(X)
             kinds = {
                 "array": (X, {}),
                 "pandas, numeric": (pd.DataFrame(X), {}),
-                "pandas, mixed": (mixed, {}),
-                "polars, mixed": (pl.from_pandas(mixed), {}),
-                "object array, mixed": (mixed.to_numpy(), {}),
+                "pandas, mixed": (frame, {}),
+                "polars, mixed": (pl.from_pandas(frame), {}),
+                "object array, mixed": (frame.to_numpy(), {}),
                 "sparse, 5% filled": (sparse.csr_array(X * (X > 1.645)), {}),
                 "array, weights": (X, {"sample_weight": rng.uniform(1, 2, n_rows)}),
                 "array, groups": (X, {"groups": np.arange(n_rows) // 10}),
@@ -67,13 +67,14 @@ def inputs():
 
 
 def importances():
-    """Seconds per fit with two jobs, a mean over five seeds. The forest is 100 trees of depth 5."""
+    """Seconds per fit with two jobs, a mean over three seeds. The forest is 100 trees of depth 5."""
     from boruta import BorutaPy
 
     forest = RandomForestClassifier(max_depth=5)
     selector = partial(BorutaSelector, n_jobs=2)
     makers = {
-        "built-in, permutation": selector,
+        "built-in, auto": selector,
+        "built-in, permutation": partial(selector, importance="permutation"),
         "built-in, impurity": partial(selector, importance="impurity"),
         "built-in, impurity, entropy": partial(
             selector, importance="impurity", criterion="entropy"
@@ -94,7 +95,7 @@ def importances():
         make(random_state=0).fit(np.eye(20)[:, :2], np.arange(20) % 2)  # starts the workers
         for workload in ("small", "cardinality"):
             seconds, recalls = [], []
-            for seed in range(5):
+            for seed in range(3):
                 (X, y, truth), model = tables.make(workload, seed), make(random_state=seed)
                 seconds.append(_seconds(partial(model.fit, X, y), repeat=1))
                 recalls.append(model.support_[truth].mean())

@@ -4,6 +4,8 @@ Each maker takes a NumPy Generator and returns the arguments of `fit`, and the n
 columns that are relevant.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -198,4 +200,36 @@ VARIATIONS = {
         *(far_outliers, product_among_thousands, rare_flags_crossed, pair_for_a_rare_class),
         four_way,
     )
+}
+
+
+def _confounded(rng, causes, effect, as_classes=False):
+    """Three true columns, thirty that only track the causes, noise, and the causes last."""
+    X = rng.normal(size=(len(effect), 40 - causes.shape[1]))
+    y = 0.5 * X[:, :3].sum(axis=1) + effect + rng.normal(size=len(X))
+    X[:, 2:33] += np.outer(effect, rng.uniform(0.3, 1.5, 31))
+    return {"X": np.c_[X, causes], "y": y > 0 if as_classes else y}, 3
+
+
+def batch(rng, as_classes=False):
+    labels = rng.integers(4, size=(400, 1))
+    return _confounded(rng, labels, np.array([-1.5, 1, 0, 1.5])[labels[:, 0]], as_classes)
+
+
+def two_batches(rng):
+    labels = rng.integers(4, size=(400, 2))
+    return _confounded(rng, labels, np.array([-1.5, 1, 0, 1.5])[labels].sum(axis=1))
+
+
+def curved(rng):
+    age = rng.uniform(20, 80, size=(400, 1))
+    return _confounded(rng, age, 2 * np.sin(age[:, 0] / 8))
+
+
+# Each with its number of covariates.
+CONFOUNDED = {
+    "batch": (batch, 1),
+    "batch, classes": (partial(batch, as_classes=True), 1),
+    "two batches": (two_batches, 2),
+    "curved": (curved, 1),
 }
