@@ -16,6 +16,7 @@ from variations import CONFOUNDED, VARIATIONS
 
 def over_seeds(measure, n_seeds):
     """Return a frame with a row per seed, made on both cores."""
+
     def quietly(seed):
         with warnings.catch_warnings(action="ignore"):
             return measure(seed)

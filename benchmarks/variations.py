@@ -183,6 +183,12 @@ def pair_for_a_rare_class(rng):
     return {"X": X, "y": rng.random(len(X)) < 0.002 + 0.04 * (X[:, 0] * X[:, 1] > 0)}, 2
 
 
+def changing_slope(rng):
+    X = rng.uniform(-1, 1, size=(2000, 1500))
+    slope = 1 + 0.8 * np.sin(9 * np.pi * X[:, 1])
+    return {"X": X, "y": X[:, 0] * slope + rng.normal(size=len(X)) * 0.5}, 2
+
+
 def four_way(rng):
     X = rng.normal(size=(4000, 8))
     return {"X": X, "y": X[:, :4].prod(axis=1) > 0}, 4
@@ -198,7 +204,7 @@ VARIATIONS = {
         *(rare_label, codes_as_amounts, grades_as_classes, dominant_for_classes, two_dominant),
         *(dominant_product, dominant_category, hidden_spread, narrow_band, fast_waves),
         *(far_outliers, product_among_thousands, rare_flags_crossed, pair_for_a_rare_class),
-        four_way,
+        *(changing_slope, four_way),
     )
 }
 

@@ -26,8 +26,10 @@ class BinnedTable:
     ----------
     store : Store
         An unordered category's bins are its levels, or pools of them if there are too many.
-    codes : dict
-        The level of each row, for each category whose bins are pools.
+    codes : ndarray of shape (such categories, rows)
+        The levels of the categories whose bins are pools.
+    place_in_codes : ndarray of shape (columns,)
+        Or -1.
     n_bins : ndarray of shape (columns,)
         For a category, the number of its levels.
     is_category, has_gaps : ndarray of shape (columns,)
@@ -43,7 +45,7 @@ class BinnedTable:
     ) -> None:
         self.n_rows, self.n_columns = table.n_rows, table.n_columns
         self.shuffler = Shuffler(groups)
-        self.codes: dict[int, np.ndarray] = {}
+        self._pooled: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
         self._cuts = np.zeros((self.n_columns, 5), np.uint8)
         flags = np.zeros((4, self.n_columns), np.bool_)
@@ -55,6 +57,12 @@ class BinnedTable:
         n_threads = min(n_jobs, cpu_count()) if n_cells > _CELLS_FOR_THREADS else 1
         Parallel(n_threads, backend="threading")(jobs)
 
+        self.codes = np.empty((len(self._pooled), self.n_rows), np.int32)
+        self.place_in_codes = np.full(self.n_columns, -1)
+        for place, column in enumerate(sorted(self._pooled)):
+            # One by one, so that they never exist twice.
+            self.codes[place], self.place_in_codes[column] = self._pooled.pop(column), place
+
     @property
     def usable(self) -> np.ndarray:
         """The mask of the columns that vary."""
@@ -64,7 +72,7 @@ class BinnedTable:
         """Return some rows of some categories' levels."""
         levels = self.store.take(columns, rows).astype(np.int32)
         for place in np.flatnonzero(self.n_bins[columns] > N_BINS):
-            levels[place] = self.codes[columns[place]][rows]
+            levels[place] = self.codes[self.place_in_codes[columns[place]], rows]
         return levels
 
     def flag_ranges(self, columns: np.ndarray) -> np.ndarray:
@@ -112,7 +120,7 @@ class BinnedTable:
             if len(cells.levels or ()) >= N_BINS:
                 codes = _pool_rare_levels(codes)
                 if codes.max() >= N_BINS:
-                    self.codes[start + place] = codes
+                    self._pooled[start + place] = codes
                     self.n_bins[start + place] = codes.max() + 1
             bins[place] = codes  # wraps round
         self._describe(columns)

@@ -5,7 +5,6 @@ import numpy as np
 from .._boruta.run import Effort, Run, Shadows
 from . import sizing
 from .forest.runner import ForestRunner
-from .scans.evidence import clear_score
 from .scans.scans import Scans
 
 _LEAST_FOREST_BAR = 1.0  # a smaller Z is within the luck of the trees
@@ -14,12 +13,12 @@ _LEAST_FOREST_BAR = 1.0  # a smaller Z is within the luck of the trees
 class Engine:
     """Scores a column by the better of its scans and its forest Z, in standard errors.
 
-    The forest's Z has no scale of its own, so each run's shadows give it one.
+    The forest's Z has no scale of its own, so each run's shadows give it one: matching the
+    forest's best shadow is worth as much as matching the scans' best.
     """
 
     def __init__(self, scans: Scans, forest: ForestRunner | None, covariates: np.ndarray) -> None:
-        is_all_clear = (scans.scores[scans.columns] > clear_score(len(scans.columns))).all()
-        self.forest = None if is_all_clear else forest
+        self.forest = forest if len(scans.unclear()) else None
         self.scans, self.covariates = scans, covariates
 
     def seconds(self, run: Run) -> float:
@@ -28,7 +27,7 @@ class Engine:
         if run.effort is Effort.NONE or self.forest is None:
             return seconds
         return seconds + self.forest.seconds(
-            2 * min(len(run.columns), sizing.FOREST_COLUMNS), run.effort
+            2 * min(len(run.columns), max(sizing.FOREST_COLUMNS)), run.effort
         )
 
     def importances(self, runs: list[Run]) -> list[np.ndarray]:
@@ -49,20 +48,21 @@ class Engine:
     def _add_forest(
         self, forest: ForestRunner, run: Run, of_columns: np.ndarray, of_shadows: np.ndarray
     ) -> None:
-        """Raise the scores of the leading columns and shadows to what a forest makes of them."""
+        """Raise the leading columns' scores to what a forest makes of them, beside its shadows."""
         is_filled = forest.table.is_filled
-        columns = _leading(of_columns, is_filled[run.columns], sizing.FOREST_COLUMNS)
+        promise = of_columns + self.scans.clear / 2 * self.scans.is_kin[run.columns]
+        n_seen = sizing.FOREST_COLUMNS[run.seed % 2 if run.effort is Effort.USUAL else 1]
+        columns = _leading(promise, is_filled[run.columns], n_seen)
         if not len(columns):
             return
         shadows = _leading(of_shadows, is_filled[run.shadows.sources], max(len(columns), 5))
         chosen = Shadows(run.shadows.sources[shadows], run.shadows.seeds[shadows])
         seen = np.concatenate([run.columns[columns], self.covariates])
         z = forest.importances(run._replace(columns=seen, shadows=chosen))
-        z = np.maximum(z, 0) / z[len(seen) :].max(initial=_LEAST_FOREST_BAR)
+        ratio = np.maximum(z[: len(columns)], 0) / z[len(seen) :].max(initial=_LEAST_FOREST_BAR)
         # Far past the bar, Z tells more of the forest's size than of the evidence.
-        scaled = of_shadows.max() * np.where(z > 2, 2 * np.sqrt(z / 2), z)
-        of_columns[columns] = np.maximum(of_columns[columns], scaled[: len(columns)])
-        of_shadows[shadows] = np.maximum(of_shadows[shadows], scaled[len(seen) :])
+        ratio = np.minimum(ratio, np.sqrt(2 * ratio))
+        of_columns[columns] = np.maximum(of_columns[columns], ratio * of_shadows.max())
 
 
 def _leading(scores: np.ndarray, is_eligible: np.ndarray, count: int) -> np.ndarray:

@@ -10,11 +10,17 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .._support.jit import subroutine
+
+if config.DISABLE_JIT:
+    raise RuntimeError(
+        "NUMBA_DISABLE_JIT is set, but the built-in engine is made of vector instructions that "
+        "only run compiled. Unset it."
+    )
 
 WIDTH = 32
 
@@ -78,6 +84,10 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array_type = signature.args[0]
     array = context.make_array(array_type)(context, builder, args[0])
     index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
+    if context.enable_boundscheck:
+        last = [index[0], builder.add(index[1], index[1].type(WIDTH - 1))]
+        for end in (index, last):
+            cgutils.get_item_pointer(context, builder, array_type, array, end, boundscheck=True)
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
     return builder.bitcast(pointer, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
 
@@ -89,7 +99,7 @@ def _emitter(build: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, row: Any, start: Any) -> Any:
-    """Read ``array[row, start : start + WIDTH]`` from a C-ordered array, unchecked."""
+    """Read ``array[row, start : start + WIDTH]`` from a C-ordered array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=1)
@@ -99,7 +109,7 @@ def load(_: Any, array: Any, row: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """Write ``array[row, start : start + WIDTH]`` in a C-ordered array, unchecked."""
+    """Write ``array[row, start : start + WIDTH]`` in a C-ordered array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[3], _address(context, builder, signature, args), align=1)

@@ -4,8 +4,9 @@ import math
 
 from .lanes import WIDTH
 
-# Beside the scans, the forest sees the columns that they rank highest, and as many shadows.
-FOREST_COLUMNS = 256
+# Beside the scans, the forest sees the columns that they rank highest, and as many shadows: in
+# half of the runs a few, which Madelon's deepest column needs, and in the others many.
+FOREST_COLUMNS = (64, 256)
 MAX_SPLITS = 48
 # Columns with fewer unusual rows cannot show an interaction, and would make a sparse table dense.
 MIN_FILL = 1 / 64

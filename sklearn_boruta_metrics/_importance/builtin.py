@@ -52,8 +52,7 @@ def built_in_importance(
         scans = gather_evidence(binned, usable, target, weights, fit)
         importance = EngineImportance(Engine(scans, runner, covariates))
     importance.usable = usable
-    codes = (binned.codes[column] for column in sorted(binned.codes))
-    importance.fingerprint = fingerprint(*binned.store[1:], binned.is_category, *codes)
+    importance.fingerprint = fingerprint(*binned.store[1:], binned.is_category, binned.codes)
     return importance
 
 

@@ -1,6 +1,9 @@
 """How every kernel is compiled, and the random numbers that kernels draw."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -20,11 +23,22 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: F) -> F:
     """Compile an entry point on first use; it releases the GIL and is cached on disk."""
+    # Numba notices a change only in the kernel's own file, but it names the cache after this.
+    function.__qualname__ += f"_{_sources_checksum():08x}"
     try:
         return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:
         # No directory is writable. Setting NUMBA_CACHE_DIR brings the cache back.
         return numba.njit(function, nogil=True, **_OPTIONS)
+
+
+@cache
+def _sources_checksum() -> int:
+    """Sum up every file that compiled code can come from."""
+    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
+    return zlib.crc32(
+        b"".join(code for code in sources if b"@kernel" in code or b"@subroutine" in code)
+    )
 
 
 def subroutine(function: F) -> F:

@@ -1,6 +1,7 @@
 """Gather the exact evidence: scan the target, look behind what is clear, and search for sets."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -8,20 +9,15 @@ from ..._input.target import Kind, Target
 from .. import sizing
 from ..binned import BinnedTable
 from ..covariates import Covariates
+from ..lanes import WIDTH
 from .interactions import Search
-from .residuals import Residual
+from .residuals import Residual, heights
 from .scanner import Scanner
 from .scans import Scans
 from .views import RESIDUAL_PRICE, SIDE_PRICE, Packer, View, spread_of, views_of
 
-_CLEAR_MARGIN = 10.0
 _PEELS = 4
 _PRODUCT_COLUMNS = 3
-
-
-def clear_score(n_columns: int) -> float:
-    """Return the score that luck gives any of so many columns in about one table in 700."""
-    return 2 * math.log(max(n_columns, 5)) + _CLEAR_MARGIN
 
 
 def gather_evidence(
@@ -45,49 +41,82 @@ def gather_evidence(
         Residual(table, packer, views[place], by_view[place])
         for place in main[: sizing.EXPLAINED_VIEWS]
     ]
-    _look_behind(scans, residuals, packer, target.kind)
+    if target.kind is Kind.SURVIVAL:
+        # A real effect is larger among rows that are followed for longer, so whatever drives the
+        # censoring would seem to bear on any clear column's residual or interactions.
+        _search(scans, residuals[0], packer, unclear_pairs_only=True)
+        return scans
+
+    with_spread = target.kind is Kind.AMOUNTS
+    _look_behind(scans, residuals, packer, with_spread)
     for residual in residuals:
-        _search(scans, residual, packer, target.kind)
-    _look_behind(scans, residuals, packer, target.kind)
+        _search(scans, residual, packer, unclear_pairs_only=False)
+    _look_behind(scans, residuals, packer, with_spread)
+    _look_beside(scans, residuals, packer)
+    _mark_kin(scans)
     return scans
 
 
-def _look_behind(scans: Scans, residuals: list[Residual], packer: Packer, kind: Kind) -> None:
+def _look_behind(
+    scans: Scans, residuals: list[Residual], packer: Packer, with_spread: bool
+) -> None:
     """Scan what the clear columns leave unexplained, for as long as that makes more of them."""
-    clear = clear_score(len(scans.columns))
     for _ in range(_PEELS):
-        if (scans.scores[scans.columns] > clear).all():
+        if not len(scans.unclear()):
             return
-        has_order = np.flatnonzero((scans.scores > clear) & ~scans.table.is_category)
-        leading = _best_first(scans, has_order)[:_PRODUCT_COLUMNS]
-        residuals = [residual for residual in residuals if residual.peel(clear, leading)]
+        leading = _clear_with_order(scans)[:_PRODUCT_COLUMNS]
+        residuals = [residual for residual in residuals if residual.peel(scans.clear, leading)]
         if not residuals:
             return
         views = [View(each.values, each.price + RESIDUAL_PRICE) for each in residuals]
-        if kind is Kind.AMOUNTS:
+        if with_spread:
             views += [View(spread_of(view.values), view.price + SIDE_PRICE) for view in views]
         for residual, scores in zip(residuals, scans.look_at(views, packer), strict=False):
             residual.scores = scores
 
 
-def _search(scans: Scans, residual: Residual, packer: Packer, kind: Kind) -> None:
-    """Give each column that is not yet clear the score of a clear interaction, if it has one."""
-    clear, is_filled = clear_score(len(scans.columns)), scans.table.is_filled
-    is_sought = np.zeros(len(is_filled), np.bool_)
-    is_sought[scans.columns] = scans.scores[scans.columns] <= clear
-    if not (is_sought & is_filled).any():
+def _look_beside(scans: Scans, residuals: list[Residual], packer: Packer) -> None:
+    """Scan for columns that change a clear column's slope, and keep the views that show one."""
+    partners, sought = _clear_with_order(scans)[: WIDTH // len(residuals)], scans.unclear()
+    if not (len(partners) and len(sought)):
         return
-    columns = _best_first(scans, scans.columns)
-    if kind is Kind.SURVIVAL:
-        # A real effect is larger among rows that are followed for longer, so whatever drives the
-        # censoring would seem to interact with it.
-        columns = columns[is_sought[columns]]
-    elif packer.covariates is not None:
+    pairings = list(product(partners, residuals))
+    price = 2 * math.log(len(pairings))
+
+    def view(partner: int, residual: Residual) -> View:
+        return View(heights(scans.table, partner) * residual.values, price)
+
+    packed = np.vstack([packer.pack([view(*pairing)]) for pairing in pairings])
+    scores = scans.peek(packed, sought) - price
+    if useful := set(scores.argmax(axis=1)[scores.max(axis=1) > scans.clear]):
+        scans.look_at([view(*pairings[place]) for place in sorted(useful)], packer)
+
+
+def _mark_kin(scans: Scans) -> None:
+    """Mark the columns that resemble a clear one. If they count, it is beside that one."""
+    partners, sought = _clear_with_order(scans)[:WIDTH], scans.unclear()
+    if len(partners) and len(sought) and len(scans.columns) > sizing.FOREST_COLUMNS[0]:
+        bins = scans.table.store.take(partners, np.arange(scans.table.n_rows))
+        scores = scans.peek(bins, sought).max(axis=1) - 2 * math.log(len(partners))
+        scans.is_kin[sought] = scores > scans.clear
+
+
+def _search(scans: Scans, residual: Residual, packer: Packer, unclear_pairs_only: bool) -> None:
+    """Give each column that is not yet clear the score of a clear interaction, if it has one."""
+    table, sought = scans.table, scans.unclear()
+    if not table.is_filled[sought].any():
+        return
+    columns = _best_first(scans, sought if unclear_pairs_only else scans.columns)
+    if packer.covariates is not None and not unclear_pairs_only:
         columns = np.concatenate([packer.covariates.columns, columns])
-    search = Search(scans.table, residual.values, packer.weights, columns[is_filled[columns]])
-    found = search.scores(is_sought, clear + residual.price, pairs_only=kind is Kind.SURVIVAL)
-    scores = np.maximum(scans.scores, found - residual.price)
-    scans.scores[scans.columns] = scores[scans.columns]
+    search = Search(table, residual.values, packer.weights, columns[table.is_filled[columns]])
+    found = search.scores(sought, scans.clear + residual.price, unclear_pairs_only) - residual.price
+    scans.scores[scans.columns] = np.maximum(scans.scores, found)[scans.columns]
+
+
+def _clear_with_order(scans: Scans) -> np.ndarray:
+    is_chosen = (scans.scores > scans.clear) & ~scans.table.is_category
+    return _best_first(scans, np.flatnonzero(is_chosen))
 
 
 def _best_first(scans: Scans, columns: np.ndarray) -> np.ndarray:

@@ -54,16 +54,16 @@ class Search:
         owners = np.arange(len(words), dtype=np.float32) // self._n_flags
         self._flags = Flags(words, owners, *map(len, sides))
 
-    def scores(self, is_sought: np.ndarray, clear: float, pairs_only: bool) -> np.ndarray:
+    def scores(self, sought: np.ndarray, clear: float, pairs_only: bool) -> np.ndarray:
         """Return, for each column of the table, the score of its best clear finding, or 0."""
         scores = np.zeros(self._table.n_columns)
         if not (self._flags.n_high and self._flags.n_low):
             return scores
-        flags = np.flatnonzero(is_sought[self._columns].repeat(self._n_flags))
+        flags = np.flatnonzero(np.isin(self._columns, sought).repeat(self._n_flags))
         partners = np.arange(self._n_flags * sizing.n_partners(len(self._columns)))
         self._try(flags, partners[:, None], clear, scores)
         # Larger sets are tried on the upper halves alone.
-        for size, n_leading in {} if pairs_only else sizing.LEADING_COLUMNS.items():
+        for size, n_leading in () if pairs_only else sizing.LEADING_COLUMNS.items():
             if len(self._columns) > size:
                 sets = _sets(min(len(self._columns), n_leading), size)
                 self._try(flags[:: self._n_flags], self._n_flags * sets, clear, scores)

@@ -75,16 +75,11 @@ class Residual:
         if not pairs:
             return [], []
         n_rows, weights = self._table.n_rows, self._packer.weights
-        heights = {
-            column: normal_scores(np.bincount(bins))[bins]
-            for column, bins in zip(
-                leading, self._table.store.take(leading, np.arange(n_rows)), strict=True
-            )
-        }
+        heights_of = {column: heights(self._table, column) for column in leading.tolist()}
         products, scores = [], []
         variance = _dot(self.values, self.values, weights)
         for a, b in sorted(map(sorted, pairs)):
-            product = heights[a] * heights[b]
+            product = heights_of[a] * heights_of[b]
             explained = _dot(product, self.values, weights) ** 2 / (
                 _dot(product, product, weights) or 1
             )
@@ -92,6 +87,12 @@ class Residual:
                 products.append(rank_bins(product[None]))
                 scores.append(n_rows * explained / variance)
         return products, scores
+
+
+def heights(table: BinnedTable, column: int) -> np.ndarray:
+    """Return a column as normal scores."""
+    bins = table.store.take(np.array([column]), np.arange(table.n_rows))[0]
+    return normal_scores(np.bincount(bins)).take(bins)
 
 
 def _dot(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:

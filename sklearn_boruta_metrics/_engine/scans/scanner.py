@@ -23,15 +23,6 @@ class Scanner:
     def __init__(self, table: BinnedTable, scale: np.ndarray) -> None:
         self.table = table
         self._scale = (scale / np.sqrt(np.square(scale).sum())).astype(np.float32)
-        pooled = sorted(table.codes)
-        place_in_codes = np.full(table.n_columns, -1)
-        place_in_codes[pooled] = np.arange(len(pooled))
-        codes = np.array([table.codes[column] for column in pooled], np.int32)
-        codes = codes.reshape(len(pooled), table.n_rows)
-        table.codes = dict(zip(pooled, codes, strict=True))  # views, so that they exist once
-        self._shapes = Shapes(
-            table.n_bins, table.is_category, table.has_gaps, place_in_codes, codes
-        )
 
     def scan(
         self,
@@ -57,10 +48,13 @@ class Scanner:
             scores[:, varies == flag] = self._scan(views, columns[varies == flag], takers, shrinks)
         return scores
 
+    def _shapes(self) -> Shapes:
+        return Shapes(*(read_only(getattr(self.table, name)) for name in Shapes._fields))
+
     def _scan(
         self, views: np.ndarray, columns: np.ndarray, takers: np.ndarray, shrinks: np.ndarray | None
     ) -> np.ndarray:
-        store, shapes = self.table.store.for_kernels(), Shapes(*map(read_only, self._shapes))
+        store, shapes = self.table.store.for_kernels(), self._shapes()
         views, columns = read_only(views), np.array(columns, np.int64)
         n_bins = shapes.n_bins[columns].max(initial=N_BINS)
         work = Work(

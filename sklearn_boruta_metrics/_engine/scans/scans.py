@@ -10,10 +10,12 @@ from .histograms import BEST, TREND, TYPICAL
 from .scanner import Scanner
 from .views import Packer, View
 
+_CLEAR_MARGIN = 10.0
 _TRIAL_SHUFFLES = 32
 # Shadows score as if there were 1.4 times as many. That pays for the looks which only the columns
 # get: the search for interactions, and the forest's attention in the runs that they survive.
-_HANDICAP = 0.7
+# With few columns the test on hits is laxer, so the handicap grows, up to 1.8 times as many.
+_HANDICAP, _NARROW_HANDICAP, _NARROW = 0.7, 0.5, 20
 
 
 class Scans:
@@ -23,11 +25,17 @@ class Scans:
     ----------
     scores : ndarray of shape (columns,)
         Each column's best so far.
+    is_kin : ndarray of shape (columns,)
+        Whether a column that is not clear resembles one that is.
+    clear : float
+        The score that luck gives any of the columns in about one table in 700.
     """
 
     def __init__(self, scanner: Scanner, usable: np.ndarray, freedom: float) -> None:
         self.table, self.columns = scanner.table, np.flatnonzero(usable)
         self.scores = np.zeros(self.table.n_columns)
+        self.is_kin = np.zeros(self.table.n_columns, np.bool_)
+        self.clear = 2 * math.log(max(len(self.columns), 5)) + _CLEAR_MARGIN
         self._scanner, self._freedom = scanner, freedom
         self._packed = np.empty((0, self.table.n_rows), np.uint8)
         self._views: list[View] = []  # without their values
@@ -38,6 +46,10 @@ class Scans:
     def n_views(self) -> int:
         """The number of views that each shadow meets."""
         return len(self._views)
+
+    def unclear(self) -> np.ndarray:
+        """Return the columns that more evidence could still help."""
+        return self.columns[self.scores[self.columns] <= self.clear]
 
     def seconds(self, n_columns: int) -> float:
         """Guess how long it takes to score one shuffle of so many columns."""
@@ -62,11 +74,17 @@ class Scans:
         by_view[:, self.columns] = found[BEST, :, :, 0].T
         return by_view
 
+    def peek(self, packed: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Return some columns' scores against views that do not count, a row per column."""
+        shrinks = None if self._shrinks is None else self._shrinks[:, [0] * len(packed)]
+        return self._scanner.scan(packed, columns, shrinks=shrinks)[BEST, :, :, 0]
+
     def of_shadows(self, sources: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """Return the scores of these columns' shadows, a row per seed."""
         pieces = self._shuffled(self._packed, sources, seeds, self._shrinks)
         scores = np.vstack([_best(found, self._views).T for found in pieces], dtype=np.float64)
-        return scores + np.minimum(0.2 * scores, _HANDICAP)
+        handicap = _HANDICAP + _NARROW_HANDICAP * min(_NARROW / len(self.columns), 1)
+        return scores + np.minimum(0.25 * scores, handicap)
 
     def _shuffled(
         self, packed: np.ndarray, columns: np.ndarray, seeds: np.ndarray, shrinks: np.ndarray | None

@@ -108,9 +108,10 @@ class Packer:
                     self.scale / np.sqrt(np.bincount(strata, self.scale**2) / sizes)[strata]
                 )
         if target.kind is Kind.SURVIVAL:
-            # A row that is censored early says little. This is the mean of event and hazard.
+            # A row that is censored early says little. Its variance is half of event plus hazard.
             exposure = target.values[0] - views[0].values / 2
-            self.scale = self.scale * np.sqrt(exposure + 0.01 * exposure.mean())
+            fitted = views[0].values - self.centred(views[0].values)
+            self.scale = self.scale * np.sqrt(exposure + fitted**2 + 0.01 * exposure.mean())
         self._moved = weights / self.scale
         self._dither = np.random.default_rng(0).random(len(weights), np.float32)
 
