@@ -67,7 +67,7 @@ def inputs():
 
 
 def importances():
-    """Seconds per fit with two jobs, a mean over three seeds. The forest is 100 trees of depth 5."""
+    """Seconds per fit with two jobs, over three seeds. The forest is 100 trees of depth 5."""
     from boruta import BorutaPy
 
     forest = RandomForestClassifier(max_depth=5)

@@ -45,6 +45,25 @@ def test_the_box_plot_orders_columns_and_keeps_names_as_text(named):
     }
 
 
+def test_plots_name_columns_and_show_both_sides_of_the_bar(rng):
+    X, y = rng.normal(size=(300, 400)), rng.normal(size=300)
+    names = [f"gene ${i}$" for i in range(400)]
+    selector = fit(X + np.outer(y, np.linspace(0, 0.6, 400)), y, fdr=0.1, maxRuns=20)
+    summary, ax = selector.summary(feature_names=names), selector.plot(feature_names=names)
+    ticks = [tick for tick in ax.get_yticklabels() if tick.get_text() in summary.index]
+    shown = summary.loc[[tick.get_text() for tick in ticks]]
+    assert set(shown["decision"]) == {"Confirmed", "Tentative", "Rejected"}
+    assert [tick.get_fontweight() == "bold" for tick in ticks] == shown["selected"].tolist()
+    rings = next(dots for dots in ax.collections if dots.get_label() == "Selected")
+    np.testing.assert_allclose(rings.get_offsets()[:, 0], shown["median"][shown["selected"]])
+
+    labels = [text.get_text() for text in selector.plot_history(feature_names=names).texts]
+    from_half = (summary["hit_share"] - 0.5).abs()
+    named = from_half[[label.partition(":")[0] for label in labels]]
+    assert sorted(named) == sorted(from_half)[:12]
+    plt.close("all")
+
+
 def test_plots_stay_small_at_5000_columns(rng):
     X = rng.normal(size=(100, 5000))
     selector = fit(X, X[:, 0], maxRuns=20, n_jobs=2)
@@ -86,7 +105,7 @@ def test_trace_levels(named, capsys):
     out, err = capsys.readouterr()
     assert out.count(" hits: ") == selector.n_iter_
     assert all(line.startswith("Run ") for line in out.splitlines())
-    assert "confirmed=2" in err
+    assert f"confirmed={selector.support_.sum()}" in err
 
 
 def test_the_bar_can_be_asked_for_alone(table, capsys):

@@ -8,6 +8,7 @@ from scipy.special import entr
 from scipy.stats import rankdata
 from sklearn.ensemble import ExtraTreesRegressor
 
+from helpers import fit
 from sklearn_boruta_metrics._engine.binning import rank_bins
 from sklearn_boruta_metrics._engine.forest import forest
 from sklearn_boruta_metrics._engine.forest.grow import Plan, Rules, grow
@@ -118,11 +119,35 @@ def test_impurity_agrees_with_scikit_learn(rng):
 def test_bins_are_dense_quantiles_of_the_middle_rank(cells, spread):
     values = np.concatenate([np.array(cells) / (k + 1) for k in range(spread)])
     present = ~np.isnan(values)
+    middle = (2 * rankdata(values[present]) - 1) * (1 / (2 * max(present.sum(), 1)))
     quantile = np.full(len(values), -1)
-    quantile[present] = (2 * rankdata(values[present]) - 1) * 255 // (2 * max(present.sum(), 1))
+    quantile[present] = np.digitize(middle, np.sin(np.linspace(0, np.pi / 2, 256)) ** 2)
     np.testing.assert_array_equal(
         rank_bins(values[None])[0], np.unique(quantile, return_inverse=True)[1]
     )
+
+
+def test_a_bag_holds_all_of_a_group_or_none(rng):
+    groups = rng.integers(30, size=200)
+    bags = np.unpackbits(forest._draw_bags(50, 200, groups, rng).view(np.uint8), 1, 200, "little")
+    first = np.unique(groups, return_index=True, return_inverse=True)
+    np.testing.assert_array_equal(bags, bags[:, first[1]][:, first[2]])
+    assert 0.4 < bags.mean() < 0.6
+
+
+def test_every_tile_gets_the_trees_asked_for(rng, monkeypatch):
+    sizes, importances = [], forest.Forest.importances
+
+    def record(self, bins, targets, weights, groups, n_trees, rng):
+        sizes.append((len(bins), n_trees))
+        return importances(self, bins, targets, weights, groups, n_trees, rng)
+
+    monkeypatch.setattr(forest.Forest, "importances", record)
+    X = rng.normal(size=(40, 5000))
+    with pytest.warns(UserWarning, match="maxRuns=1 |No features"):
+        fit(X, X[:, 0], importance="permutation", n_estimators=300, maxRuns=1)
+    assert sum(width for width, _ in sizes) == 10_000
+    assert [n_trees for _, n_trees in sizes] == [300] * 3
 
 
 def test_rare_values_beside_a_frequent_one_keep_their_own_bins():

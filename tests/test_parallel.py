@@ -16,9 +16,10 @@ from helpers import assert_same_fit, fit
 from sklearn_boruta_metrics._reporting.trace import Trace
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
 @pytest.mark.parametrize(
-    "settings", [{"n_estimators": 2000}, {"estimator": DecisionTreeRegressor()}]
+    "settings",
+    [{"n_estimators": 2000}, {"importance": "impurity"}, {"estimator": DecisionTreeRegressor()}],
 )
 def test_workers_change_nothing(graded, backend, settings):
     with parallel_config(backend=backend, n_jobs=2):
@@ -66,10 +67,11 @@ def test_selectors_fit_at_once_without_disturbing_each_other(graded):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_leaves_the_selector_as_it_was(graded, table, n_jobs):
     selector = fit(*table, n_jobs=n_jobs)
+    before = selector.transform(table[0])
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        selector.set_params(n_estimators=200_000).fit(*graded)
-    np.testing.assert_array_equal(selector.transform(table[0]), table[0][:, :2])
+        selector.set_params(n_estimators=50_000).fit(*graded)
+    np.testing.assert_array_equal(selector.transform(table[0]), before)
     assert_same_fit(selector.set_params(n_estimators="auto").fit(*graded), fit(*graded))
 
 

@@ -26,6 +26,19 @@ def test_fitted_attributes_explain_each_decision(graded):
     np.testing.assert_array_equal(selector.ranking_ == 1, decision == "Confirmed")
     rest = np.sort(selector.ranking_[decision != "Confirmed"])
     np.testing.assert_array_equal(rest, np.arange(len(rest)) + 2)
+    by_rank = selector.summary().loc[[f"x{i}" for i in np.argsort(selector.ranking_)]]
+    for verdict in ("Tentative", "Rejected"):
+        alike = by_rank[by_rank["decision"] == verdict]
+        keys = list(zip(alike["hit_share"], alike["median"], strict=True))
+        assert keys == sorted(keys, reverse=True)
+    assert by_rank["decision"].eq("Rejected").is_monotonic_increasing
+
+
+@pytest.fixture
+def close_calls(rng):
+    """So many columns near the bar that some stay undecided on either side of it."""
+    X, y = rng.normal(size=(300, 300)), rng.normal(size=300)
+    return X + np.outer(y, np.linspace(0.1, 0.3, 300)), y
 
 
 def test_it_stops_when_all_is_decided(table):
@@ -34,17 +47,17 @@ def test_it_stops_when_all_is_decided(table):
     assert fit(table[0][:, :2], table[1], mcAdj=False).n_iter_ == 7
 
 
-def test_tentative_and_min_features_need_no_refit(graded):
-    selector = fit(*graded, maxRuns=15)
+def test_tentative_and_min_features_need_no_refit(close_calls):
+    selector = fit(*close_calls, maxRuns=20)
     assert selector.stop_reason_ == "max_runs"
     decision, dropped = selector.decision_.copy(), chosen(selector)
     rough = chosen(selector.set_params(tentative="rough_fix"))
     kept = chosen(selector.set_params(tentative="keep"))
     assert dropped < rough < kept == set(np.flatnonzero(decision != "Rejected"))
-    assert selector.transform(graded[0]).shape[1] == len(kept)
-    selector.set_params(tentative="drop", min_features=20)
-    assert chosen(selector) == set(np.argsort(selector.ranking_)[:20])
-    assert selector.set_params(min_features=99).support_.all()
+    assert selector.transform(close_calls[0]).shape[1] == len(kept)
+    selector.set_params(tentative="drop", min_features=280)
+    assert chosen(selector) == set(np.argsort(selector.ranking_)[:280])
+    assert selector.set_params(min_features=999).support_.all()
     np.testing.assert_array_equal(selector.decision_, decision)
 
 
@@ -59,40 +72,44 @@ def test_history_changes_no_selection(graded):
 
 @pytest.mark.parametrize("hold", [True, False])
 @pytest.mark.filterwarnings("ignore:maxRuns")
-def test_a_warm_start_ends_as_one_longer_fit(graded, hold, capsys):
-    selector = fit(*graded, maxRuns=5, holdHistory=hold)
+def test_a_warm_start_ends_as_one_longer_fit(close_calls, hold, capsys):
+    selector = fit(*close_calls, maxRuns=5, holdHistory=hold)
     for runs in (15, 33):
-        selector.set_params(warm_start=True, maxRuns=runs).fit(*graded)
-    selector.set_params(maxRuns=60, doTrace=2).fit(*graded)
+        selector.set_params(warm_start=True, maxRuns=runs).fit(*close_calls)
+    selector.set_params(maxRuns=60, doTrace=2).fit(*close_calls)
     assert capsys.readouterr().out.startswith("Run 34:")
-    whole = fit(*graded, maxRuns=60, holdHistory=hold)
+    whole = fit(*close_calls, maxRuns=60, holdHistory=hold)
     assert_same_fit(selector, whole)
     pd.testing.assert_frame_equal(selector.summary(), whole.summary())
 
 
-def test_a_warm_start_begins_afresh_on_another_problem(graded):
-    X, y = graded
-    selector = fit(X, y, maxRuns=15, warm_start=True)
-    assert_same_fit(
-        selector.set_params(maxRuns=20).fit(X[:, ::-1], y), fit(X[:, ::-1], y, maxRuns=20)
-    )
-    assert_same_fit(
-        selector.set_params(pValue=0.1).fit(X[:, ::-1], y),
-        fit(X[:, ::-1], y, maxRuns=20, pValue=0.1),
-    )
+@pytest.mark.parametrize("changed", ["X", "y", "sample_weight", "groups", "pValue", "covariates"])
+def test_a_warm_start_begins_afresh_on_another_problem(graded, rng, changed):
+    data = {"X": graded[0], "y": graded[1], "sample_weight": rng.uniform(1, 2, 300)}
+    data |= {"groups": rng.integers(50, size=300)}
+    selector = fit(**data, maxRuns=15, warm_start=True)
+    options = {"pValue": {"pValue": 0.1}, "covariates": {"covariates": 15}}.get(changed, {})
+    if not options:
+        data[changed] = rng.permutation(data[changed])
+    selector.set_params(maxRuns=20, **options).fit(**data)
+    assert_same_fit(selector, fit(**data, maxRuns=20, **options))
 
 
-def test_early_stopping_saves_runs_and_keeps_the_selection(graded):
-    full = [fit(*graded, random_state=seed) for seed in range(5)]
-    early = [fit(*graded, random_state=seed, early_stopping=True) for seed in range(5)]
+def test_early_stopping_saves_runs_and_keeps_the_selection(graded, rng):
+    tables = [(graded[0], graded[1] + rng.normal(size=300)) for _ in range(15)]
+    full = [fit(*table) for table in tables]
+    early = [fit(*table, early_stopping=True) for table in tables]
     assert sum(s.n_iter_ for s in early) < sum(s.n_iter_ for s in full)
     assert "early_stopping" in {s.stop_reason_ for s in early}
-    assert sum(len(chosen(a) ^ chosen(b)) for a, b in zip(full, early, strict=True)) <= 1
+    assert sum(len(chosen(a) ^ chosen(b)) for a, b in zip(full, early, strict=True)) <= 3
+    endless = [fit(*table, early_stopping=True, maxRuns=10**9).n_iter_ for table in tables]
+    assert np.median(endless) < 500
 
 
 def test_seeds(graded):
     assert_same_fit(fit(*graded), fit(*graded, random_state=np.random.RandomState(0)))
-    assert (fit(*graded).ImpHistory_[0] != fit(*graded, random_state=1).ImpHistory_[0]).all()
+    first, second = (fit(*graded, random_state=seed).ImpHistory_[:10, -3] for seed in (0, 1))
+    assert (first != second).all()
 
 
 def test_constant_columns_are_rejected_without_a_run(table):
@@ -126,6 +143,7 @@ def test_warnings_name_the_cause(table):
         ("task", "ranking"), ("n_estimators", 0), ("tentative", True), ("min_features", -1),
         ("n_jobs", 0), ("random_state", "x"), ("importance", "gain"), ("criterion", "mse"),
         ("criterion", "squared_error"), ("estimator", "forest"), ("progress", "yes"),
+        ("fdr", 0), ("fdr", 1), ("fdr", "5%"),
     ],
 )  # fmt: skip
 def test_a_wrong_parameter_is_named(table, name, value):

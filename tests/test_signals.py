@@ -1,0 +1,133 @@
+"""Every kind of plain signal is found, through every kind of input."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from helpers import assert_same_fit, fit
+from signals import SIGNALS
+from variations import CONFOUNDED, VARIATIONS
+from workloads import HARDER
+
+
+def rates(make, rng, n_tables=3, **options):
+    """Return the mean recall, and the mean number of other columns selected."""
+    results = []
+    for _ in range(n_tables):
+        arguments, n_relevant = make(rng)
+        kept = fit(**arguments, **options).support_
+        results.append((kept[:n_relevant].sum() / (n_relevant or 1), kept[n_relevant:].sum()))
+    return np.mean(results, axis=0)
+
+
+@pytest.mark.parametrize("name", [*SIGNALS, "three_way", "many_classes", "redundant_copies"])
+def test_each_signal_is_found(rng, name):
+    def make(rng):
+        X, y, n_relevant = (SIGNALS | HARDER)[name](rng)
+        return {"X": X, "y": y.astype(str) if y.dtype.kind == "i" else y}, n_relevant
+
+    recall, n_false = rates(make, rng, n_jobs=2)
+    assert recall > 0.95
+    assert n_false <= 2
+
+
+@pytest.mark.parametrize("name", sorted(set(VARIATIONS) - {"far_outliers"}))
+def test_each_variation_is_found(rng, name):
+    recall, n_false = rates(VARIATIONS[name], rng)
+    assert recall > 0.88
+    assert n_false <= 2
+
+
+def test_the_tails_of_y_are_looked_at(rng):
+    def make(rng):
+        X = rng.normal(size=(20_000, 5))
+        is_extreme = rng.random(len(X)) < 0.008 * (X[:, 0] > 0)
+        return {"X": X, "y": rng.normal(size=len(X)) - 50 * is_extreme}, 1
+
+    tables = (make(rng)[0] for _ in range(5))
+    assert np.mean([fit(**table).ImpHistory_[-1, 0] for table in tables]) > 4
+
+
+def test_the_forest_finds_what_no_scan_can(rng):
+    """Three columns that matter together, and only by their distance from the middle."""
+
+    def make(rng):
+        X = rng.uniform(-1, 1, size=(2000, 3))
+        return {"X": X, "y": (abs(X) - 0.5).prod(axis=1) > 0}, 3
+
+    assert rates(make, rng, 4, n_estimators=500, maxRuns=30)[0] > 0.7
+    assert rates(make, rng, 4, n_estimators=2)[0] < 0.5
+
+
+@pytest.mark.parametrize("kind", ["amounts", "classes", "weights", "groups", "rare"])
+def test_noise_is_confirmed_about_once_in_three_fits(rng, kind):
+    def make(rng):
+        X, y, groups = rng.normal(size=(300, 25)), rng.normal(size=300), np.arange(300) // 6
+        tables = {
+            "amounts": {"X": X, "y": y},
+            "classes": {"X": X, "y": np.digitize(y, [-0.5, 0.5])},
+            "weights": {"X": X, "y": y, "sample_weight": np.exp(X[:, 0])},
+            "groups": {"X": np.c_[X[groups, :12], X[:, 12:]], "y": y[groups], "groups": groups},
+            "rare": {"X": X > 2, "y": y > 1.7},
+        }
+        return tables[kind], 0
+
+    assert rates(make, rng, 80)[1] < 0.6
+
+
+def test_shadows_keep_what_their_columns_share(rng):
+    confirmed = []
+    for _ in range(60):
+        X = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 20))
+        selector = fit(X, rng.normal(size=300))
+        confirmed.append(selector.support_.any())
+    assert np.mean(confirmed) < 0.5
+    assert np.median(selector.ImpHistory_[:, -3] - selector.ImpHistory_[:, -1]) < 1
+
+
+def test_a_sparse_matrix_gives_its_arrays_result(rng):
+    X = sparse.random(2000, 150, 0.03, "csr", random_state=rng)
+    y = X[:, :5].sum(axis=1).A1 + 0.2 * rng.normal(size=2000)
+    assert_same_fit(fit(X, y), fit(X.toarray(), y))
+
+
+@pytest.mark.parametrize("importance", ["auto", "permutation"])
+@pytest.mark.parametrize("name", CONFOUNDED)
+def test_columns_that_only_track_covariates_are_left_out(rng, name, importance):
+    make, n_covariates = CONFOUNDED[name]
+    options = {"covariates": range(40 - n_covariates, 40), "importance": importance, "maxRuns": 30}
+    recall, n_others = rates(make, rng, 6, **options)
+    assert recall > 0.8
+    assert 0 <= n_others - n_covariates <= 1
+    assert rates(make, rng, 1)[1] > 20
+
+
+def test_a_covariate_is_kept_marked_and_never_tested(rng):
+    X = rng.normal(size=(500, 6))
+    selector = fit(X, np.sign(X[:, 0] * X[:, 4]) + rng.normal(size=500), covariates=[4, 5], fdr=0.1)
+    assert selector.support_[[0, 4, 5]].all()
+    assert selector.decision_[4:].tolist() == ["Confirmed"] * 2
+    assert selector.pvalues_[4:].tolist() == selector.qvalues_[4:].tolist() == [1, 1]
+    assert selector.summary()["covariate"].to_dict() == {f"x{i}": i > 3 for i in range(6)}
+
+
+@pytest.mark.parametrize("covariates", [None, 1])
+def test_a_column_that_drives_only_the_censoring_is_like_noise(rng, covariates):
+    kept = []
+    for _ in range(60):
+        X = rng.normal(size=(600, 12))
+        failure = rng.exponential(np.exp(-0.7 * X[:, 0] - X[:, 1]))
+        end = rng.exponential(np.exp(2 * X[:, 2]))
+        y = np.rec.fromarrays([failure <= end, np.minimum(failure, end)])
+        selector = fit(X, y, covariates=covariates)
+        kept.append(selector.support_)
+    share = np.mean(kept, axis=0)
+    assert selector.task_ == "survival"
+    assert share[:2].min() > 0.95
+    assert share[2] < 0.13
+
+
+def test_gbsg2():
+    X, y = pytest.importorskip("sksurv.datasets").load_gbsg2()
+    for seed in range(3):
+        assert {"pnodes", "progrec"} <= set(fit(X, y, random_state=seed).get_feature_names_out())
