@@ -212,8 +212,7 @@ def sorting():
 def _public_sets():
     for name in ("iris", "wine", "digits", "breast_cancer", "diabetes"):
         yield name, *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
-    for path in sorted((tables.SHARED / "data").glob("*.csv.gz")):
-        name = path.name.removesuffix(".csv.gz")
+    for name in tables.available(tables.SOURCES):
         yield name, *tables.read(name)
 
 

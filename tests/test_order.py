@@ -78,6 +78,12 @@ def test_rows_are_cut_between_patients(rng, drift):
     assert np.sum(cuts != np.diff(patient)) < 20
 
 
+def test_a_column_that_numbers_a_few_patients_does_not_explain_them_away(rng):
+    patient = np.repeat(np.arange(20), 25)
+    X = np.c_[patient, rng.normal(size=(20, 10))[patient]]
+    assert resemblance(X, rng.normal(size=20)[patient] + 0.3 * rng.normal(size=500)) is not None
+
+
 def test_a_series_is_not_cut_into_subjects(rng):
     X, y = days(rng, 100)
     assert resemblance(X, y).subjects is None
@@ -197,7 +203,7 @@ def test_blocks_are_even_runs_and_many(n_rows):
     numbers = blocks(n_rows, None)
     assert set(np.diff(numbers)) <= {0, 1}
     assert np.ptp(np.bincount(numbers)) <= 1
-    assert numbers[-1] + 1 >= min(20, n_rows)
+    assert numbers[-1] + 1 >= min(10, n_rows)
 
 
 @pytest.mark.parametrize("source", [{"importance": correlation}, {"estimator": LinearRegression()}])

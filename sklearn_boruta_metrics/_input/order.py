@@ -19,8 +19,9 @@ from .subjects import find_subjects
 from .table import Block, Table
 from .target import Kind, Target, outputs_of
 
-_FEWEST_BLOCKS = 20
-_ROWS_PER_INFLATION = 4  # in a block
+_FEWEST_ROWS = 40
+_FEWEST_BLOCKS = 10
+_ROWS_PER_INFLATION = 10  # in a block; in shorter ones, shadows lose too much of the memory
 _HARMLESS_INFLATION = 1.3
 _CLEAR_Z = 3.3  # independent values reach it about once in 300 series
 _LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
@@ -58,7 +59,7 @@ def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
 
 def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) -> Resemblance | None:
     """Return None if the order of the rows is harmless. X is read only if y's order is suspect."""
-    if table.n_rows < 2 * _FEWEST_BLOCKS or (y := _lumpiest_output(table, target)) is None:
+    if table.n_rows < _FEWEST_ROWS or (y := _lumpiest_output(table, target)) is None:
         return None
     suspects, keys = _find_suspects(table, spectra(y.tamed[None])[0], covariates)
     if not suspects:

@@ -13,6 +13,7 @@ from .row_hashes import hash_cells
 _ROWS_FOR_QUANTILES = 200
 _FEW_LEVELS = 12
 _SEGMENTS = 1.5  # of a broken line, times the cube root of the rows
+_LEVELS_PER_SEGMENT = 4  # or the line would pass through each subject's own value
 _MOST_PIECES, _MOST_PIECES_OF_TWO_VALUES = 10, 4
 
 
@@ -85,7 +86,7 @@ def unexplained(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.nda
     ranks = (np.cumsum(counts) - counts / 2)[codes]
     segments = codes
     if len(counts) > _FEW_LEVELS and not is_category:
-        n_segments = round(_SEGMENTS * len(by) ** (1 / 3))
+        n_segments = min(round(_SEGMENTS * len(by) ** (1 / 3)), len(counts) // _LEVELS_PER_SEGMENT)
         segments = (ranks * n_segments / len(by)).astype(np.intp)
     sizes = np.maximum(np.bincount(segments), 1)
     ranks -= (np.bincount(segments, ranks) / sizes)[segments]
