@@ -147,6 +147,22 @@ def test_sorting_is_not_dependence(rng, key, pieces):
     assert n_alarms <= 1
 
 
+@pytest.mark.parametrize(
+    ("values", "n_pieces"),
+    [
+        ([np.nan, 0, 0, 1], 1),
+        ([1, 1, 0, np.nan], 1),
+        ([0, 1, 2] * 5, 5),
+        ([0, 1] * 4, 4),
+        ([0, 1] * 5, 0),
+        ([1, np.nan] * 5, 0),
+        ([3, 1, 4, 0, 5, 9, 2, 6], 0),
+    ],
+)
+def test_sorted_pieces_are_counted(values, n_pieces):
+    assert series.count_sorted_pieces(np.repeat(values, 3)) == n_pieces
+
+
 @pytest.mark.parametrize("name", ["iris", "wine", "digits", "sonar"])
 def test_files_that_are_sorted_by_class_are_independent(name, dataset):
     load = getattr(datasets, f"load_{name}", None)

@@ -11,7 +11,7 @@ import numpy as np
 from .row_hashes import hash_cells
 
 _ROWS_FOR_QUANTILES = 200
-_FEW_LEVELS = 12
+_FEW_LEVELS = 16
 _SEGMENTS = 1.5  # of a broken line, times the cube root of the rows
 _LEVELS_PER_SEGMENT = 4  # or the line would pass through each subject's own value
 _MOST_PIECES, _MOST_PIECES_OF_TWO_VALUES = 10, 4
@@ -66,15 +66,15 @@ def inflation(shares: np.ndarray, other: np.ndarray, n_rows: int) -> np.ndarray:
 
 def count_sorted_pieces(values: np.ndarray) -> int:
     """Return the number of sorted pieces that one series is made of, or 0 unless they are few."""
-    ranked = np.nan_to_num(values)  # leaves infinity, which sorts last, free for the gaps
-    if (is_gap := np.isnan(values)).any():
-        ranked[is_gap] = np.inf
-    later, earlier = ranked[1:], ranked[:-1]
+    is_gap = np.isnan(values)
+    known = values[~is_gap]
+    later, earlier = known[1:], known[:-1]
     n_restarts, n_steps = sorted([np.sum(later > earlier), np.sum(later < earlier)])
-    if n_restarts >= _MOST_PIECES:
+    n_runs_of_gaps = np.sum(is_gap[1:] & ~is_gap[:-1])
+    if n_restarts >= _MOST_PIECES or n_runs_of_gaps > n_restarts + 1:
         return 0
     # Each piece runs through most of the values. Two values make pieces in any order at all.
-    n_levels = len(np.unique(ranked))
+    n_levels = len(np.unique(known))
     is_thorough = n_steps >= min(n_levels - 1, _MOST_PIECES) * n_restarts
     is_sorted = is_thorough and (n_levels > 2 or n_restarts < _MOST_PIECES_OF_TWO_VALUES)
     return int(n_restarts + 1) if is_sorted else 0
