@@ -38,7 +38,9 @@ def test_iris_with_shuffled_copies(rng):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_ozone(dataset, seed):
-    decision = fit(*dataset("ozone", complete=True), random_state=seed).summary()["decision"]
+    decision = fit(
+        *dataset("ozone", complete=True), rows="independent", random_state=seed
+    ).summary()["decision"]
     assert set(decision.index[decision == "Confirmed"]) == {f"V{i}" for i in (1, 5, *range(7, 14))}
     assert set(decision[["V2", "V3"]]) == {"Rejected"}
 
