@@ -66,6 +66,35 @@ def inputs():
     return rows.values()
 
 
+def features():
+    """Seconds for each option and method on mixed frames, with two jobs."""
+    rows = {}
+    for n_rows, n_columns in ((700, 36), (80_000, 36), (150, 2400)):
+        rng = np.random.default_rng(0)
+        numbers = rng.normal(size=(n_rows, n_columns))
+        X, y = mixed(numbers), numbers[:, :12] @ 0.8 ** np.arange(12) + rng.normal(size=n_rows) / 2
+        survival = np.rec.fromarrays([rng.random(n_rows) < 0.7, rng.exponential(np.exp(-y))])
+        selector = partial(BorutaSelector, n_jobs=2, random_state=0)
+        fitted = selector().fit(X, y)
+        calls = {
+            "fit": partial(selector().fit, X, y),
+            "fdr=0.01": partial(selector(fdr=0.01).fit, X, y),
+            "two covariates": partial(selector(covariates=[0, 5]).fit, X, y),
+            'rows="ordered"': partial(selector(rows="ordered").fit, X, y),
+            "survival": partial(selector().fit, X, survival),
+            "max_features=3": partial(selector(max_features=3).fit, X, y),
+            "summary": fitted.summary,
+            "explain": partial(fitted.explain, X, y),
+            "plot_effects": partial(fitted.plot_effects, X, y),
+            "transform": partial(fitted.transform, X),
+        }
+        for name, call in calls.items():
+            rows.setdefault(name, {"call": name})[f"{n_rows:,} x {n_columns:,}"] = _seconds(
+                call, repeat=2
+            )
+    return rows.values()
+
+
 def importances():
     """Seconds per fit with two jobs, over three seeds. The forest is 100 trees of depth 5."""
     from boruta import BorutaPy

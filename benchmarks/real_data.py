@@ -11,8 +11,6 @@ from sklearn.preprocessing import OrdinalEncoder
 import tables
 from sklearn_boruta_metrics import BorutaSelector
 
-REGRESSIONS = ("ames", "california_housing", "ozone")
-
 
 def real():
     """Five-fold accuracy or R2 of a RandomForest, selecting inside the folds."""
@@ -23,10 +21,9 @@ def real():
         ),
         remainder="passthrough",
     )
-    for path in sorted((tables.SHARED / "data").glob("*.csv.gz")):
-        name = path.name.removesuffix(".csv.gz")
+    for name in tables.available(tables.SOURCES):
         X, y = tables.read(name)
-        forest = (RandomForestRegressor if name in REGRESSIONS else RandomForestClassifier)(
+        forest = (RandomForestRegressor if name in tables.REGRESSIONS else RandomForestClassifier)(
             random_state=0, n_jobs=2
         )
         cv = KFold(5, shuffle=True, random_state=0)
@@ -55,17 +52,25 @@ def real():
 
 def versus_r():
     """Agreement of shadows="shrinking", over 20 seeds, with one recorded run of R Boruta."""
-    for name, by_r in pd.read_csv(tables.SHARED / "data" / "r_decisions.csv").groupby("data"):
+    for name in tables.available(["house_votes", "ozone", "sonar"]):
+        by_r = pd.read_csv(tables.DATA / "r_decisions.csv").query("data == @name")
         X, y = tables.read(name, complete=True)
-        fits = [
-            BorutaSelector(shadows="shrinking", random_state=seed).fit(X, y) for seed in range(20)
-        ]
+        held, fits = (
+            [
+                BorutaSelector(shadows=rule, rows="independent", random_state=seed).fit(X, y)
+                for seed in range(20)
+            ]
+            for rule in ("held", "shrinking")
+        )
         share = pd.Series(np.mean([selector.support_ for selector in fits], axis=0), X.columns)
         decision = by_r.set_index("column")["decision"]
         share = share[decision.index]
         yield {
             "data": name,
             "share of R's confirmed": share[decision == "Confirmed"].mean(),
+            "with the bar held": np.mean(
+                [decision.index[decision == "Confirmed"].isin(X.columns[s.support_]) for s in held]
+            ),
             "mostly missed": " ".join(share.index[(decision == "Confirmed") & (share < 0.5)]),
             **{
                 f"mostly confirmed, {verdict.lower()} in R": " ".join(

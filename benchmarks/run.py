@@ -1,34 +1,40 @@
 """Print the tables of docs/performance.md: all of them, or those named on the command line."""
 
 import argparse
-import sys
 import warnings
+from pathlib import Path
 
-import tables
-from against_peers import avx2, grid, selection, signals, speed, start
-from interfaces import importances, inputs
+import images
+from against_peers import (
+    avx2,
+    grid,
+    noise,
+    regression_speed,
+    selection,
+    slow_peers,
+    speed,
+    start,
+    versus_ipss,
+)
+from calibration import calibration
+from dependent_rows import copies, order, public_rows, row_checks, sorting
+from interfaces import features, importances, inputs
+from known_truth import censoring, confounded, correlated_noise, signals, variations
 from metrics import bootstrap, coverage, false_alarms, metrics
 from real_data import real, versus_r
 from scale import scale
+from short_list import short_list
 
 SECTIONS = {
     section.__name__: section
     for section in (
-        speed,
-        grid,
-        start,
-        avx2,
-        selection,
-        signals,
-        real,
-        versus_r,
-        scale,
-        inputs,
-        importances,
-        metrics,
-        bootstrap,
-        coverage,
-        false_alarms,
+        *(speed, regression_speed, slow_peers, grid, start, avx2),
+        *(scale, inputs, features, importances),
+        *(selection, noise, signals, variations, real, versus_r),
+        *(calibration, versus_ipss, correlated_noise),
+        *(copies, order, sorting, public_rows, row_checks),
+        *(confounded, censoring, short_list),
+        *(metrics, bootstrap, coverage, false_alarms),
     )
 }
 
@@ -47,22 +53,13 @@ def markdown(rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    names = parser.parse_args().sections or list(SECTIONS)
-    if unknown := set(names) - set(SECTIONS):
+    parser.add_argument("--images", type=Path, help="save the plots here, such as in docs/images")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section named {unknown.pop()}")
-    if not (tables.SHARED / "workloads.py").exists() and set(names) - {
-        "scale",
-        "inputs",
-        "metrics",
-        "bootstrap",
-        "coverage",
-        "false_alarms",
-        "signals",
-    }:
-        sys.exit("Set BORUTA_BENCHMARK_DATA to the directory that holds workloads.py and data/.")
+    images.directory = arguments.images
     warnings.simplefilter("ignore")
-    for name in names:
-        print(
-            f"\n## {name}\n\n{SECTIONS[name].__doc__}\n\n{markdown(list(SECTIONS[name]()))}",
-            flush=True,
-        )
+    for name in arguments.sections or SECTIONS:
+        print(f"\n## {name}\n\n{SECTIONS[name].__doc__}\n", flush=True)
+        if rows := list(SECTIONS[name]()):
+            print(markdown(rows), flush=True)

@@ -3,12 +3,15 @@
 import time
 
 import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.feature_selection import RFE
 from sklearn.model_selection import RepeatedKFold
 
 import tables
 from sklearn_boruta_metrics import BorutaSelector
+from tables import REGRESSIONS, as_numbers
 
 SIZES = {
     "adult": 5,
@@ -23,13 +26,6 @@ SIZES = {
     "sonar": 8,
     "titanic": 4,
 }
-REGRESSIONS = ("ames", "california_housing", "ozone")
-
-
-def as_numbers(X):
-    """What the peers and the judging model take: levels as codes, gaps below every value."""
-    X = X.apply(lambda cells: cells if cells.dtype.kind in "iuf" else cells.factorize(sort=True)[0])
-    return X.fillna(X.min() - 1).astype(float)
 
 
 def trees(name):
@@ -57,7 +53,7 @@ def folds(X):
 
 def contest(select, name, X, y, train, test):
     """Return the held-out score of one fold's short list, and the CPU seconds that it took."""
-    numbers = as_numbers(X)
+    numbers = pd.DataFrame(as_numbers(X), columns=X.columns)
     given = (X if select is ours else numbers).iloc[train]
     start = time.process_time()
     selector = select(name, given, y.iloc[train])
@@ -70,11 +66,13 @@ def contest(select, name, X, y, train, test):
 def short_list():
     """Accuracy or R2 of ExtraTrees on a short list made inside the folds, and CPU seconds a fit."""
     gains, speedups = [], []
-    for name, size in SIZES.items():
-        X, y = tables.read(name)
+    for name in tables.available(SIZES):
+        (X, y), size = tables.read(name), SIZES[name]
         row, scores, seconds = {"data": name, "size": size}, {}, {}
         for label, select in {"ours": ours, "RFE": rfe, "mRMR": mrmr}.items():
-            results = np.array([contest(select, name, X, y, *fold) for fold in folds(X)])
+            results = np.array(
+                Parallel(2)(delayed(contest)(select, name, X, y, *fold) for fold in folds(X))
+            )
             scores[label], seconds[label] = results[:, 0].mean(), np.median(results[:, 1])
         gains.append(scores["ours"] - scores["RFE"])
         speedups.append(seconds["RFE"] / seconds["ours"])
@@ -85,6 +83,8 @@ def short_list():
             "over RFE": f"{gains[-1]:+.3f}",
             "times faster": speedups[-1],
         }
+    if not gains:
+        return
     yield {
         "data": "mean",
         "over RFE": f"{np.mean(gains):+.3f}",

@@ -27,6 +27,12 @@ def whole(table):
     return table.store.take(np.arange(table.n_columns), np.arange(table.n_rows))
 
 
+def discounted(squared, tilt):
+    if tilt <= 0.25:
+        return squared / (1 + tilt / 3)
+    return squared * 2 * (xlog1py(1 + tilt, tilt) - tilt) / tilt**2
+
+
 class SlowScan:
     """One column against one target, a shape at a time, on the rows themselves."""
 
@@ -47,10 +53,7 @@ class SlowScan:
 
     def best_of(self, candidates, rows):
         looks = [self.squared_and_tilt(heights.astype(float), rows) for heights in candidates]
-        squared, tilt = max(looks, key=lambda look: look[0] / (3 + look[1]))
-        if tilt <= 0.25:
-            return squared / (1 + tilt / 3)
-        return squared * 2 * (xlog1py(1 + tilt, tilt) - tilt) / tilt**2
+        return discounted(*max(looks, key=lambda look: look[0] / (3 + look[1])))
 
     def in_bands(self, bands, rows, one_price, all_price):
         members = [(bands == band) & rows for band in np.unique(bands[rows])]
@@ -61,6 +64,9 @@ class SlowScan:
         ratio = max(chi_square / degrees, 1)
         variance = 2 * degrees + self.tails @ self.tails * np.sum(1 / masses)
         excess = (ratio - 1 - np.log(ratio)) * 2 * degrees**2 / variance
+        above = (ratio - 1) * degrees
+        jump = self.tails @ self.tails * np.sum(masses**-2) / np.sum(1 / masses)
+        excess = min(excess, discounted(above**2 / variance, above * jump / variance))
         one = self.best_of(members, rows) - 2 * np.log(len(members)) - one_price
         return max(one, excess + min(excess, 2) - all_price)
 
@@ -130,6 +136,13 @@ def test_no_shape_makes_luck_common(rng):
     rates = (scores > 6.63).reshape(2, 40, 2, 300).mean(axis=(1, 3))  # 1% for a squared z
     assert rates[0, 0] > 0.005
     assert rates.max() < 0.02
+
+
+def test_one_extreme_row_in_a_tiny_band_proves_little(rng):
+    x = np.where(np.arange(20_000) < 200, np.arange(20_000) + 1.0, 0)
+    views = np.uint8([255 * (np.arange(20_000) == 199)])
+    score = Scanner(binned(x[:, None]), np.ones(20_000)).scan(views, np.arange(1))[histograms.BEST]
+    assert score.item() < 2 * np.log(20_000)
 
 
 @pytest.mark.parametrize("has_groups", [False, True])

@@ -6,56 +6,55 @@ STATISTICS = ("mean", "median", "min", "max")
 
 
 class History:
-    """A row of importances per run, NaN once a column is rejected, and the same for the shadows."""
+    """Each run's importances, for the columns that were still in play, and for the shadows."""
 
     def __init__(self, n_columns: int) -> None:
         self.is_whole = True
-        self._tracked = np.arange(n_columns)
-        self._rows: list[np.ndarray] = []
-        self._shadow_rows: list[tuple[float, float, float]] = []
         self.statistics = np.full((n_columns, len(STATISTICS)), np.nan)
+        self._runs: list[tuple[np.ndarray, np.ndarray]] = []
+        self._shadow_rows: list[tuple[float, float, float]] = []
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._runs)
 
     def add(self, columns: np.ndarray, importances: np.ndarray, of_shadows: np.ndarray) -> None:
         """Record one run."""
-        row = np.full(len(self.statistics), np.nan)
-        row[columns] = importances
-        self._rows.append(row[self._tracked])
-        self._shadow_rows.append((of_shadows.max(), of_shadows.mean(), of_shadows.min()))
+        self._runs.append((columns.astype(np.int32), importances))
+        mean = of_shadows.sum() / len(of_shadows)
+        self._shadow_rows.append((of_shadows.max(), mean, of_shadows.min()))
 
     def of_columns(self) -> np.ndarray:
-        """Return a row per run and a column per tracked column."""
-        return np.reshape(self._rows, (len(self), len(self._tracked)))
+        """Return a row per run and a column per column, NaN where it was not in play."""
+        return self.as_array(absent=np.nan)[:, :-3]
 
     def of_shadows(self) -> np.ndarray:
         """Return a row per run: the shadows' max, mean and min."""
         return np.reshape(self._shadow_rows, (len(self), 3))
 
-    def as_array(self) -> np.ndarray:
-        """Return both side by side, with -inf in place of NaN."""
-        both = np.hstack([self.of_columns(), self.of_shadows()])
-        both[np.isnan(both)] = -np.inf
+    def as_array(self, absent: float = -np.inf) -> np.ndarray:
+        """Return both side by side."""
+        both = np.full((len(self), len(self.statistics) + 3), absent)
+        for row, (columns, importances) in zip(both, self._runs, strict=True):
+            row[columns] = importances
+        both[:, -3:] = self.of_shadows()
         return both
 
     def summarise(self) -> None:
         """Bring `statistics` up to date; a column that was never in a run keeps NaN."""
-        if not self._rows:
-            return
         ordered = self.of_columns()
         ordered.sort(axis=0)
         is_seen = ~np.isnan(ordered)
-        count, column = np.maximum(is_seen.sum(axis=0), 1), np.arange(len(self._tracked))
-        median = (ordered[(count - 1) // 2, column] + ordered[count // 2, column]) / 2
-        mean = np.where(is_seen[0], ordered.sum(axis=0, where=is_seen) / count, np.nan)
-        self.statistics[self._tracked] = np.column_stack(
-            [mean, median, ordered[0], ordered[count - 1, column]]
-        )
+        seen = np.flatnonzero(is_seen.any(axis=0))
+        count = is_seen.sum(axis=0)[seen]
+        mean = ordered.sum(axis=0, where=is_seen)[seen] / count
+        median = (ordered[(count - 1) // 2, seen] + ordered[count // 2, seen]) / 2
+        lowest, highest = ordered[np.zeros_like(count), seen], ordered[count - 1, seen]
+        self.statistics[seen] = np.column_stack([mean, median, lowest, highest])
 
     def forget(self, is_settled: np.ndarray) -> None:
         """Keep only the statistics of the columns that will be in no further run."""
         self.is_whole = False
-        keep = ~is_settled[self._tracked]
-        self._tracked = self._tracked[keep]
-        self._rows = [row[keep] for row in self._rows]
+        self._runs = [
+            (columns[~is_settled[columns]], importances[~is_settled[columns]])
+            for columns, importances in self._runs
+        ]

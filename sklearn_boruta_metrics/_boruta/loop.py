@@ -39,7 +39,7 @@ class Boruta:
     exact : ndarray or None
         See `Importance.exact`.
     min_runs : int
-        The fewest early runs: those with every column in play, whose shadows give the p-values.
+        The fewest early runs: those with a shadow of every column, which give the p-values.
     """
 
     def __init__(
@@ -64,7 +64,11 @@ class Boruta:
         self._early_shadows: list[np.ndarray] = []
         self._early_medians = self.median_importance()
         self._in_play, self._effort = np.flatnonzero(usable), Effort.USUAL
-        self._batch_end = self.n_early_runs
+        self._copied = self._in_play
+        # Exact scores can have every column's shadow in any run, so their early runs need not wait.
+        self._first_batch = self._batch_end = (
+            self.runs_to_decide if exact is not None else self.n_early_runs
+        )
 
     @property
     def n_runs(self) -> int:
@@ -134,26 +138,30 @@ class Boruta:
         medians = self._early_medians if self.exact is None else self.median_importance()
         return p_values(medians, np.ravel(self._early_shadows))
 
+    def _start_batch(self) -> None:
+        self._batch_end += int(np.clip(self.n_runs - self._first_batch, *_BATCH_RUNS))
+        self._in_play = np.flatnonzero(self.usable & (self.decision != REJECTED))
+        if self.exact is None or not (self.hold_bar or self.n_runs < self.n_early_runs):
+            self._copied = self._in_play
+        if self.exact is not None:
+            is_owed = self._owed_hits[self._in_play] >= _OWED_SHARE * self.n_runs
+            self._effort = Effort.MORE if is_owed.any() else Effort.NONE
+
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:
-            self._in_play = np.flatnonzero(self.usable & (self.decision != REJECTED))
-            self._batch_end += int(np.clip(self.n_runs - self.n_early_runs, *_BATCH_RUNS))
-            if self.exact is not None:
-                is_owed = self._owed_hits[self._in_play] >= _OWED_SHARE * self.n_runs
-                self._effort = Effort.MORE if is_owed.any() else Effort.NONE
-        keeps_all = self.hold_bar and self.exact is not None
-        copied = np.flatnonzero(self.usable) if keeps_all else self._in_play
+            self._start_batch()
         # A column that has to supply several shadows is shuffled differently for each.
-        shuffle, place = np.divmod(np.arange(max(len(copied), _MIN_SHADOWS)), len(copied))
-        sources = copied[place]
+        n_shadows = max(len(self._copied), _MIN_SHADOWS)
+        sources = np.resize(self._copied, n_shadows)
+        shuffle = np.arange(_MIN_SHADOWS) // len(self._copied) if n_shadows == _MIN_SHADOWS else 0
 
         numbers = range(self.n_runs, min(self._batch_end, max_runs))
         generator = np.random.PCG64(self.seed).advance(self.n_runs * (_MIN_SHADOWS + 1))
         all_seeds = generator.random_raw((len(numbers), _MIN_SHADOWS + 1))
         runs = []
         for number, seeds in zip(numbers, all_seeds, strict=True):
-            shadows = Shadows(sources, seeds[shuffle])
-            if self.hold_bar and not keeps_all and number >= self.n_early_runs:
+            shadows = Shadows(sources, np.broadcast_to(seeds[shuffle], n_shadows))
+            if self.hold_bar and self.exact is None and number >= self.n_early_runs:
                 held = self._winners[number % self.n_early_runs]
                 shadows = Shadows(*map(np.concatenate, zip(shadows, held, strict=True)))
             runs.append(Run(self._in_play, shadows, int(seeds[-1]), self._effort))
@@ -184,7 +192,7 @@ class Boruta:
 
     def _stop_reason(self, max_runs: int, early_stopping: bool) -> str | None:
         hits_of_undecided = self.hits[self.decision == TENTATIVE]
-        if self.n_runs < min(self.n_early_runs, max_runs) and len(self._in_play):
+        if self.n_runs < min(self.n_early_runs, max_runs) and len(self._copied):
             return None
         if not len(hits_of_undecided):
             return "all_decided"

@@ -99,7 +99,7 @@ class BinnedTable:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
         # Rows lie together in memory, so even a tall table is read a few columns at a time.
         step = sizing.block_columns(
-            np.clip(8 * self.n_rows, _CELLS_PER_BLOCK, 8 * _CELLS_PER_BLOCK), self.n_rows
+            np.clip(8 * self.n_rows, _CELLS_PER_BLOCK, 4 * _CELLS_PER_BLOCK), self.n_rows
         )
         for start in range(0, self.n_columns, step):
             yield delayed(self._add_block)(start, table.read(start, start + step), covariates)

@@ -43,7 +43,7 @@ class Engine:
         if self.forest is not None and runs[0].effort is not Effort.NONE:
             for run, of_run in zip(runs, scores, strict=True):
                 self._add_forest(self.forest, run, of_run[:n_columns], of_run[n_columns:])
-        return list(np.sqrt(scores))
+        return list(np.sqrt(scores, out=scores))
 
     def _add_forest(
         self, forest: ForestRunner, run: Run, of_columns: np.ndarray, of_shadows: np.ndarray

@@ -54,10 +54,14 @@ def n_flags(n_columns: int) -> int:
     return 4 if n_columns <= 1024 else 2
 
 
-def shuffles_at_once(n_rows: int, n_columns: int, n_views: int) -> int:
-    """Bound the memory of a scan's row orders and scores, but fill its lanes if rows allow."""
-    by_scores = max(2**20 // (n_columns * n_views), WIDTH // n_views)
-    return max(min(2**23 // n_rows, by_scores), 1)
+def scan_piece(n_rows: int, n_columns: int, n_views: int) -> tuple[int, int]:
+    """Return how many columns and shuffles to scan at once, so that memory stays bounded.
+
+    Shuffling costs as much as a few columns of a dense table, but thousands of a sparse one.
+    """
+    n_columns = min(n_columns, max(_COLUMNS_PER_BLOCK * 2, n_rows // 4))
+    by_scores = max(2**19 // (n_columns * n_views), WIDTH // n_views)
+    return n_columns, max(min(2**23 // n_rows, by_scores), 1)
 
 
 def block_columns(n_cells: int, n_rows: int) -> int:

@@ -64,7 +64,7 @@ def _look_behind(
     for _ in range(_PEELS):
         if not len(scans.unclear()):
             return
-        leading = _clear_with_order(scans)[:_PRODUCT_COLUMNS]
+        leading = _partners(scans)[:_PRODUCT_COLUMNS]
         residuals = [residual for residual in residuals if residual.peel(scans.clear, leading)]
         if not residuals:
             return
@@ -77,7 +77,7 @@ def _look_behind(
 
 def _look_beside(scans: Scans, residuals: list[Residual], packer: Packer) -> None:
     """Scan for columns that change a clear column's slope, and keep the views that show one."""
-    partners, sought = _clear_with_order(scans)[: WIDTH // len(residuals)], scans.unclear()
+    partners, sought = _partners(scans)[: WIDTH // len(residuals)], scans.unclear()
     if not (len(partners) and len(sought)):
         return
     pairings = list(product(partners, residuals))
@@ -94,7 +94,7 @@ def _look_beside(scans: Scans, residuals: list[Residual], packer: Packer) -> Non
 
 def _mark_kin(scans: Scans) -> None:
     """Mark the columns that resemble a clear one. If they count, it is beside that one."""
-    partners, sought = _clear_with_order(scans)[:WIDTH], scans.unclear()
+    partners, sought = _partners(scans)[:WIDTH], scans.unclear()
     if len(partners) and len(sought) and len(scans.columns) > sizing.FOREST_COLUMNS[0]:
         bins = scans.table.store.take(partners, np.arange(scans.table.n_rows))
         scores = scans.peek(bins, sought).max(axis=1) - 2 * math.log(len(partners))
@@ -114,8 +114,9 @@ def _search(scans: Scans, residual: Residual, packer: Packer, unclear_pairs_only
     scans.scores[scans.columns] = np.maximum(scans.scores, found)[scans.columns]
 
 
-def _clear_with_order(scans: Scans) -> np.ndarray:
-    is_chosen = (scans.scores > scans.clear) & ~scans.table.is_category
+def _partners(scans: Scans) -> np.ndarray:
+    """Return the clear columns that are worth multiplying by, best first."""
+    is_chosen = (scans.scores > scans.clear) & scans.table.is_filled & ~scans.table.is_category
     return _best_first(scans, np.flatnonzero(is_chosen))
 
 

@@ -266,7 +266,7 @@ def _compare_bands(
 
     Together they make a chi-square; heavy tails and small bands give it fewer degrees of freedom.
     """
-    chi_square, rarity = splat(0.0), 0.0
+    chi_square, rarity, squared_rarity = splat(0.0), 0.0, 0.0
     one = chi_square, chi_square
     for band in range(first, first + n_bands):
         mass = work.masses[np.uint64(band)]
@@ -274,11 +274,18 @@ def _compare_bands(
         one = _stronger(one, look)
         chi_square = chi_square + squared * (1 - mass * per_whole)
         rarity += 1 / (mass + _LEAST_MASS)
+        squared_rarity += 1 / (mass + _LEAST_MASS) ** 2
 
     degrees = n_bands - 1.0 + _LEAST_MASS
-    variance = (tails[0] * tails[0] + tails[1] * tails[1]) * rarity + 2 * degrees
+    kurtosis = tails[0] * tails[0] + tails[1] * tails[1]
+    variance = kurtosis * rarity + 2 * degrees
     ratio = maximum(chi_square / degrees, splat(1.0))
     excess = (ratio - 1.0 - lanes.log(ratio)) * (2 * degrees * degrees) / variance
-    # That is Chernoff's bound, which overstates the chance by a factor of about e.
+    # One rare row in one small band can be all of it, so Bennett's bound must hold too.
+    above = (ratio - 1.0) * degrees
+    tilt = above * kurtosis * (squared_rarity / rarity) / variance
+    bennett = _score((above * above / variance / (tilt + 3.0), tilt))
+    excess = where(at_most(excess, bennett), excess, bennett)
+    # Either bound overstates the chance by a factor of about e.
     together = where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)
     return _score(one), together, chi_square / degrees

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -81,26 +82,34 @@ class Scans:
 
     def of_shadows(self, sources: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """Return the scores of these columns' shadows, a row per seed."""
-        pieces = self._shuffled(self._packed, sources, seeds, self._shrinks)
-        scores = np.vstack([_best(found, self._views).T for found in pieces], dtype=np.float64)
+        scores = np.empty((len(seeds), len(sources)))
+        for columns, shuffles, found in self._shuffled(self._packed, sources, seeds, self._shrinks):
+            scores[shuffles, columns] = _best(found, self._views).T
         handicap = _HANDICAP + _NARROW_HANDICAP * min(_NARROW / len(self.columns), 1)
-        return scores + np.minimum(0.25 * scores, handicap)
+        return np.minimum(1.25 * scores, scores + handicap, out=scores)
 
     def _shuffled(
         self, packed: np.ndarray, columns: np.ndarray, seeds: np.ndarray, shrinks: np.ndarray | None
-    ) -> Iterator[np.ndarray]:
-        step = sizing.shuffles_at_once(self.table.n_rows, len(columns), len(packed))
-        for start in range(0, len(seeds), step):
-            yield self._scanner.scan(packed, columns, seeds[start : start + step], shrinks)
+    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        """Scan in pieces of bounded size, and yield which columns and seeds each is for."""
+        n_columns, n_seeds = sizing.scan_piece(self.table.n_rows, len(columns), len(packed))
+        for column, seed in product(
+            range(0, len(columns), n_columns), range(0, len(seeds), n_seeds)
+        ):
+            some, shuffles = slice(column, column + n_columns), slice(seed, seed + n_seeds)
+            yield (
+                some,
+                shuffles,
+                self._scanner.scan(packed, columns[some], seeds[shuffles], shrinks),
+            )
 
     def _shrinks_for(self, packed: np.ndarray) -> np.ndarray:
         """Measure how much the groups inflate each column's z, so that one bar suits them all."""
         seeds = np.random.PCG64(0).random_raw(_TRIAL_SHUFFLES)
-        pieces = self._shuffled(packed, self.columns, seeds, None)
-        inflation = sum(found[TYPICAL].sum(axis=-1) for found in pieces) / len(seeds)
-        shrinks = np.ones((len(self.scores), len(packed)), np.float32)
-        shrinks[self.columns] = np.maximum(inflation, 1) ** -0.5
-        return shrinks
+        inflation = np.zeros((len(self.scores), len(packed)), np.float32)
+        for some, _, found in self._shuffled(packed, self.columns, seeds, None):
+            inflation[self.columns[some]] += found[TYPICAL].sum(axis=-1) / len(seeds)
+        return np.maximum(inflation, 1) ** -0.5
 
 
 def _best(found: np.ndarray, views: list[View]) -> np.ndarray:

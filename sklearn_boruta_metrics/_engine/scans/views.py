@@ -62,7 +62,7 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
 
 def _amounts(values: np.ndarray, output: int) -> Iterator[View]:
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    scores = normal_scores(counts)[codes]
+    scores = normal_scores(counts).astype(np.float32)[codes]
     yield View(scores, 0.0, is_main=True)
     if len(counts) == 2:
         return
