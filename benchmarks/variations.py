@@ -184,9 +184,9 @@ def pair_for_a_rare_class(rng):
 
 
 def changing_slope(rng):
-    X = rng.uniform(-1, 1, size=(2000, 1500))
-    slope = 1 + 0.8 * np.sin(9 * np.pi * X[:, 1])
-    return {"X": X, "y": X[:, 0] * slope + rng.normal(size=len(X)) * 0.5}, 2
+    X = rng.uniform(-1, 1, size=(4000, 1100))
+    slope = 1 + 2 * np.sin(9 * np.pi * X[:, 1])
+    return {"X": X, "y": X[:, 0] * slope + rng.normal(size=len(X)) > 0}, 2
 
 
 def four_way(rng):

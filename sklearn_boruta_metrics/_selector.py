@@ -1,7 +1,6 @@
 """The scikit-learn face of Boruta."""
 
 import copy
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -34,6 +33,7 @@ from ._parameters import check_parameters
 from ._reporting import plots
 from ._reporting.summary import explain_empty_selection, explain_too_few_runs, summary_frame
 from ._reporting.trace import Trace
+from ._support.callers import warn_at_caller
 from ._support.pipelines import steps
 
 if TYPE_CHECKING:
@@ -281,7 +281,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         if not self.holdHistory:
             boruta.history.forget(boruta.decision == REJECTED)
         if not self.support_.any():
-            warnings.warn(explain_empty_selection(selection, self.fdr), stacklevel=2)
+            warn_at_caller(explain_empty_selection(selection, self.fdr))
         return self
 
     def _run_settings(self, covariates: np.ndarray) -> dict[str, Any]:
@@ -310,8 +310,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             )
             boruta.decision[covariates] = CONFIRMED
         if self.maxRuns < boruta.n_early_runs:
-            message = explain_too_few_runs(boruta, self.maxRuns, self.pValue, self.fdr)
-            warnings.warn(message, stacklevel=3)
+            warn_at_caller(explain_too_few_runs(boruta, self.maxRuns, self.pValue, self.fdr))
         return boruta
 
     @property
@@ -347,7 +346,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
                 assert_all_finite(X, input_name="X")
         check_labels(self, X, labels, self._labels)
         if not len(columns):
-            warnings.warn(explain_empty_selection(self._selection, self.fdr), stacklevel=3)
+            warn_at_caller(explain_empty_selection(self._selection, self.fdr))
         selected = take(X, columns=columns)
         return selected if labels is None else as_output(self, selected, self._labels)
 

@@ -130,5 +130,5 @@ def test_traits_of_groups_are_not_confirmed(rng):
 
 def test_a_covariate_that_leaves_nothing_to_compare_is_refused(rng):
     X = pd.DataFrame({"gene": rng.normal(size=60), "name": [f"id {row}" for row in range(60)]})
-    with pytest.raises(ValueError, match=r"60 of them for 'name'.*merge their rare levels"):
+    with pytest.raises(ValueError, match=r"60 terms.* Leave out 'name'.*merge its levels"):
         confirmed(X, rng.normal(size=60), correlation, [1])

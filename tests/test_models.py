@@ -315,3 +315,8 @@ def test_each_permutation_is_computed_once(table, monkeypatch):
     monkeypatch.setattr(Shuffler, "donors", spy)
     selector = fit(*table, importance=correlation, maxRuns=10)
     assert len(seeds) == selector.n_iter_
+
+
+def test_an_ensemble_that_predicts_only_once_fitted(table):
+    stack = ensemble.StackingRegressor([("line", LinearRegression())], cv=2)
+    assert chosen(fit(table[0][:, :3], table[0][:, 0], estimator=stack, maxRuns=12)) >= {0}

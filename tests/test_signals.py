@@ -1,6 +1,7 @@
 """Every kind of plain signal is found, through every kind of input."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -38,14 +39,40 @@ def test_each_variation_is_found(rng, name):
     assert n_false <= 2
 
 
-def test_the_tails_of_y_are_looked_at(rng):
-    def make(rng):
-        X = rng.normal(size=(20_000, 5))
-        is_extreme = rng.random(len(X)) < 0.008 * (X[:, 0] > 0)
-        return {"X": X, "y": rng.normal(size=len(X)) - 50 * is_extreme}, 1
+def far_outliers(x, rng):
+    return rng.normal(size=len(x)) - 50 * (rng.random(len(x)) < 0.008 * (x > 0))
 
-    tables = (make(rng)[0] for _ in range(5))
-    assert np.mean([fit(**table).ImpHistory_[-1, 0] for table in tables]) > 4
+
+def claim_sizes(x, rng):
+    return (rng.random(len(x)) < 0.4) * np.exp(0.1 * x + rng.normal(size=len(x)))
+
+
+def many_grades(x, rng):
+    return np.digitize(0.09 * x + rng.normal(size=len(x)), np.linspace(-1.5, 1.5, 20)).astype(str)
+
+
+@pytest.mark.parametrize(("target", "z"), [(far_outliers, 4), (claim_sizes, 7.3), (many_grades, 8)])
+def test_each_view_of_y_gets_most_of_the_evidence(rng, target, z):
+    tables = rng.normal(size=(6, 20_000, 1))
+    assert np.mean([fit(X, target(X[:, 0], rng)).ImpHistory_[-1, 0] for X in tables]) > z
+
+
+def test_a_weak_column_shows_behind_several_that_decide_the_class(rng):
+    tables = rng.normal(size=(6, 10_000, 7))
+    fits = (fit(X, X @ [1, 1, 1, 1, 1, 0.07, 0] > 0) for X in tables)
+    assert np.mean([selector.ImpHistory_[-1, 5] for selector in fits]) > 5.5
+
+
+def test_a_covariate_with_many_levels_neither_hides_nor_invents(rng):
+    def make(rng):
+        X, site = rng.normal(size=(450, 20)), np.arange(450) // 3
+        y = 0.5 * X[:, 0] + 3 * rng.normal(size=150)[site] + rng.normal(size=450)
+        X += 20 * rng.normal(size=(150, 20))[site]
+        return {"X": pd.DataFrame(X).assign(site=pd.Categorical(site)), "y": y}, 1
+
+    recall, n_others = rates(make, rng, 50, covariates="site", rows="independent")
+    assert recall > 0.95
+    assert n_others - 1 < 0.65
 
 
 def test_the_forest_finds_what_no_scan_can(rng):

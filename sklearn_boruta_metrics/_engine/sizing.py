@@ -13,7 +13,7 @@ MIN_FILL = 1 / 64
 # Every two of the first so many columns, and every three, are tried with each further column.
 LEADING_COLUMNS = {2: 64, 3: 16}
 EXPLAINED_VIEWS = 8  # classes or outputs whose residuals and interactions are searched
-PEELED_COLUMNS = 32  # taken out of one view
+PEELED_COLUMNS = 32  # newly taken out of a view at a time
 
 _PAIR_COLUMNS = 8192  # up to here every pair is tried; wider tables get as many tries in all
 _MIN_NODE_SHARE = 0.05  # of the bag

@@ -6,20 +6,17 @@ the covariates, so it relates to y only if the column adds to them. Nothing is a
 the model, and the column keeps its dtype, its gaps and its sparsity.
 """
 
-from itertools import combinations
-
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import chi2, rankdata
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
+from .._engine.covariates import Covariates
 from .._input.table import Table
 
 _MAX_LEVELS = 10  # a numeric covariate with no more values than this is read as a category
-_MAX_TERMS = 3000
-_ROWS_PER_INTERACTION = 10
 _MIN_STRATUM = 5  # rows
 _SPLIT_LEVEL = 0.01  # of the test that a split of the rows tells a category's levels apart
 _FEW_DEGREES = 3
@@ -31,22 +28,8 @@ class Adjustment:
     def __init__(self, table: Table, covariates: np.ndarray) -> None:
         self._rng = np.random.default_rng(0)
         self._n_windows = round(table.n_rows ** (1 / 3))
-        effects, summaries = zip(*(self._terms(table, i) for i in covariates.tolist()), strict=True)
-        widths = [effect.shape[1] for effect in effects]
-        if sum(widths) > min(table.n_rows // 2, _MAX_TERMS):
-            raise ValueError(
-                f"The covariates take {sum(widths):,} terms to describe, {max(widths):,} of them "
-                f"for {table.name(covariates[np.argmax(widths)])}. With another model or a "
-                f"callable, the limit is {_MAX_TERMS:,} or half of the {table.n_rows:,} rows. Use "
-                "fewer covariates, or merge their rare levels."
-            )
-        pairs = list(combinations(summaries, 2))
-        n_terms = sum(widths) + sum(a.shape[1] * b.shape[1] for a, b in pairs)
-        if n_terms <= min(table.n_rows // _ROWS_PER_INTERACTION, _MAX_TERMS):
-            effects += tuple(b.multiply(a[:, [i]]) for a, b in pairs for i in range(a.shape[1]))
-        self._design = sparse.hstack(effects, format="csr")
-        self._inverse = linalg.pinvh((self._design.T @ self._design).toarray(), rtol=1e-10)
-        self._summaries = sparse.hstack(summaries, format="csc")
+        self._fit = Covariates(table, covariates, np.ones(table.n_rows))
+        self._summaries = sparse.hstack([_summary(table, i) for i in covariates.tolist()], "csc")
 
     def donors(self, values: np.ndarray, is_category: bool) -> np.ndarray:
         """Return the row that each row takes its value from."""
@@ -100,24 +83,9 @@ class Adjustment:
         )
         return tree.fit(self._summaries, codes).apply(self._summaries)
 
-    def _terms(self, table: Table, column: int) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
-        """Return terms for any smooth effect of a covariate, and fewer for its interactions."""
-        block = table.read(column, column + 1)
-        values = block.values[0].astype(np.float64)
-        distinct, codes = np.unique(values, return_inverse=True)
-        if block.categories or len(distinct) <= _MAX_LEVELS:
-            levels = OneHotEncoder().fit_transform(codes[:, None])
-            return sparse.csr_matrix(levels), sparse.csr_matrix(levels)
-        is_gap = np.isnan(values)
-        quantiles = (rankdata(codes) - 0.5) / len(codes)
-        curves = SplineTransformer(self._n_windows + 1).fit_transform(quantiles[:, None])
-        summary = np.column_stack(
-            [ndtri(quantiles), is_gap] if is_gap.any() else [ndtri(quantiles)]
-        )
-        return sparse.csr_matrix(np.hstack([curves, summary])), sparse.csr_matrix(summary)
-
     def _fitted(self, values: np.ndarray) -> np.ndarray:
-        return self._design @ (self._inverse @ (self._design.T @ values))
+        # Rounding makes rows with equal covariates tie.
+        return np.round(values - self._fit.residuals(values[None])[0], 9)
 
     def _windows(self, keys: np.ndarray) -> np.ndarray:
         """Cut the rows into windows of like keys, never between equal ones."""
@@ -139,3 +107,12 @@ class Adjustment:
     def _quantiles(self, values: np.ndarray, strata: np.ndarray) -> np.ndarray:
         places = self._places(values, strata) + self._rng.random(len(values))
         return places / np.bincount(strata)[strata]
+
+
+def _summary(table: Table, column: int) -> sparse.csr_matrix:
+    """Return a covariate as a tree can split it: a flag per level, or its ranks."""
+    block = table.read(column, column + 1)
+    distinct, codes = np.unique(block.values[0], return_inverse=True)
+    if block.categories or len(distinct) <= _MAX_LEVELS:
+        return sparse.csr_matrix(OneHotEncoder().fit_transform(codes[:, None]))
+    return sparse.csr_matrix(codes[:, None] + 1.0)

@@ -1,6 +1,5 @@
 """Check y, the weights and the groups, and decide the task."""
 
-import warnings
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -9,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
+from .._support.callers import warn_at_caller
 from .cells import (
     Cells,
     factorize,
@@ -114,11 +114,10 @@ def _warn_if_reordered(data: Any, name: str, table: Table) -> None:
         return
     ours, theirs = index.to_flat_index(), data.index.to_flat_index()
     if ours.isin(theirs).all() and theirs.isin(ours).all():
-        warnings.warn(
+        warn_at_caller(
             f"The index of {name} has the labels of X's index in another order, but rows are "
             f"matched by position. To match them by label, pass {name}.loc[X.index]; to silence "
-            f"this, pass {name}.to_numpy().",
-            stacklevel=4,
+            f"this, pass {name}.to_numpy()."
         )
 
 
@@ -219,11 +218,10 @@ def _infer_kind(outputs: list[Cells]) -> Kind:
     if all(len(numbers) <= _MAX_NUMERIC_CLASSES for numbers in distinct):
         return Kind.CLASSES
     if len(outputs) == 1 and np.ptp(distinct[0]) + 1 == len(distinct[0]) <= _MAX_DOUBTFUL_CLASSES:
-        warnings.warn(
+        warn_at_caller(
             f"y holds {len(distinct[0])} consecutive integers, which could be amounts or classes. "
             'Regression was chosen. Pass task="classification" for classes, or task="regression" '
-            "to silence this.",
-            stacklevel=4,
+            "to silence this."
         )
     return Kind.AMOUNTS
 

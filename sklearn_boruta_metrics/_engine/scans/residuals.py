@@ -38,13 +38,13 @@ class Residual:
 
         The fit is a sum of curves, one in each column, each refitted in turn a few times.
         """
-        is_clear = self.scores > clear
+        is_new = (self.scores > clear) & (self._strengths == 0)
         products, product_scores = self._products(leading)
-        if not (products or (is_clear & (self._strengths == 0)).any()):
+        if not (products or is_new.any()):
             return False
-        self._strengths = np.maximum(self._strengths, self.scores * is_clear)
-        n_columns = min(np.count_nonzero(self._strengths), sizing.PEELED_COLUMNS)
-        columns = np.argsort(-self._strengths, kind="stable")[:n_columns]
+        new = _strongest(self.scores * is_new)
+        columns = np.concatenate([_strongest(self._strengths), new])
+        self._strengths[new], n_columns = self.scores[new], len(columns)
 
         table, weights = self._table, self._packer.weights
         bins = np.vstack([table.store.take(columns, np.arange(table.n_rows)), *products])
@@ -87,6 +87,11 @@ class Residual:
                 products.append(rank_bins(product[None]))
                 scores.append(n_rows * explained / variance)
         return products, scores
+
+
+def _strongest(scores: np.ndarray) -> np.ndarray:
+    columns = np.flatnonzero(scores)
+    return columns[np.argsort(-scores[columns], kind="stable")[: sizing.PEELED_COLUMNS]]
 
 
 def heights(table: BinnedTable, column: int) -> np.ndarray:

@@ -44,11 +44,6 @@ class ModelImportance(Importance):
             model = for_shap(model)
         self.model, self.measure, self.target = model, measure, target
         self.name = type(unproxied(model)).__name__
-        if measure == "permutation" and not hasattr(model, "predict"):
-            raise ValueError(
-                f"estimator={self.name} has no predict method, which permutation importance needs. "
-                'Use importance="impurity" if it has feature_importances_, or a callable.'
-            )
         if target.weights is not None and "sample_weight" not in target.inferred:
             check_takes_weights(model)
         self.columns = Columns(table, target.groups, category_format(model), covariates)
@@ -74,6 +69,11 @@ class ModelImportance(Importance):
             held_out = self._rows(X, rng.permutation(np.flatnonzero(is_held_out))[:_MAX_HELD_OUT])
             if self.measure == "shap":
                 measured = mean_shap(model, held_out, names)
+            elif not hasattr(model, "predict"):  # some ensembles gain it only by being fitted
+                raise ValueError(
+                    f"estimator={self.name} has no predict method, which permutation needs. "
+                    'Use importance="impurity" if it has feature_importances_, or a callable.'
+                )
             else:
                 with self._explaining_failure():
                     measured = permutation(self._loss(model, held_out, X, is_held_out, rng))
@@ -132,7 +132,7 @@ def _hints(table: Table, columns: Columns) -> str:
         if names := [table.name(i) for i in fitted[flags[fitted]][:5].tolist()]:
             hints += (
                 f"\nIf the cause is {what} (as in {', '.join(names)}), use a Pipeline that starts "
-                f"with {remedy}, or the built-in forest (estimator=None)."
+                f"with {remedy}, or the built-in engine (estimator=None)."
             )
     return hints
 
