@@ -84,6 +84,32 @@ def weights_from_a_column(rng):
     return {"X": X, "y": y, "sample_weight": np.exp(X[:, 1:3].sum(axis=1) / 1.5)}, 1
 
 
+def wild_weights(rng):
+    X = rng.normal(size=(4000, 30))
+    y = X[:, 0] + 0.5 * rng.normal(size=len(X))
+    return {"X": X, "y": y, "sample_weight": rng.lognormal(0, 2, len(X))}, 1
+
+
+def trends_within_patients(rng):
+    """Every column drifts in its own way for each patient, and the visits are in no order."""
+    groups, time = rng.integers(40, size=1000), rng.uniform(-1, 1, (1000, 1))
+    X = rng.normal(size=(40, 31))[groups] * time + 0.3 * rng.normal(size=(1000, 31))
+    return {"X": X[:, :30], "y": X[:, 0] + X[:, 30] > 0, "groups": groups}, 1
+
+
+def pair_in_one_output(rng):
+    X, y = rng.normal(size=(2000, 300)), rng.normal(size=(2000, 20))
+    y[:, 7] += np.sign(X[:, 0] * X[:, 1])
+    return {"X": X, "y": y}, 2
+
+
+def behind_many_copies(rng):
+    X, cause = rng.normal(size=(2000, 150)), rng.normal(size=2000)
+    X[:, 3:103] = cause[:, None] + 0.02 * X[:, 3:103]
+    y = 10 * cause + 5 * X[:, 0] + 0.2 * X[:, 1:3].sum(axis=1) + 0.5 * rng.normal(size=len(X))
+    return {"X": X, "y": y}, 103
+
+
 def patients(rng):
     """A weak column that varies by visit, beside many traits of the patient."""
     groups = np.repeat(np.arange(80), rng.integers(2, 60, 80))
@@ -204,7 +230,8 @@ VARIATIONS = {
         *(rare_label, codes_as_amounts, grades_as_classes, dominant_for_classes, two_dominant),
         *(dominant_product, dominant_category, hidden_spread, narrow_band, fast_waves),
         *(far_outliers, product_among_thousands, rare_flags_crossed, pair_for_a_rare_class),
-        *(changing_slope, four_way),
+        *(changing_slope, four_way, wild_weights, trends_within_patients, pair_in_one_output),
+        behind_many_copies,
     )
 }
 

@@ -36,12 +36,10 @@ def discounted(squared, tilt):
 class SlowScan:
     """One column against one target, a shape at a time, on the rows themselves."""
 
-    def __init__(self, target, scale):
-        self.mass = scale**2 / np.square(scale).sum()
-        values = (target - np.average(target, weights=scale)) * scale
-        spread = (target - target.mean()) * scale
-        self.values, spread = values / np.linalg.norm(spread), spread / np.linalg.norm(spread)
-        fourth = [np.sum(spread[side * spread > 0] ** 4) for side in (1, -1)]
+    def __init__(self, target, masses):
+        self.mass, centred = masses / masses.sum(), target - target.mean()
+        self.values = centred / np.linalg.norm(centred)
+        fourth = [np.sum(self.values[side * self.values > 0] ** 4) for side in (1, -1)]
         self.tails = np.sqrt(np.maximum(np.subtract(fourth, 1.5 / len(target)), 0))
 
     def squared_and_tilt(self, heights, rows):
@@ -113,15 +111,15 @@ def test_a_scan_is_the_best_of_every_shape(rng, n_rows):
         effect / np.std(effect) + rng.normal(size=n_rows) for effect in effects if np.std(effect)
     ]
     views = np.clip(128 + 15 * np.array([*noisy, 8 * (noisy[0] > np.sort(noisy[0])[-6])]), 0, 255)
-    views, scale, table = views.astype(np.uint8), rng.uniform(0.5, 1.5, n_rows), binned(frame)
+    views, masses, table = views.astype(np.uint8), rng.uniform(0.5, 1.5, n_rows), binned(frame)
     columns, seeds = np.arange(6), rng.bit_generator.random_raw(4)
-    scanner = Scanner(table, scale)
+    scanner = Scanner(table, masses)
     fast = np.concatenate([scanner.scan(views, columns), scanner.scan(views, columns, seeds)], -1)
 
     orders = [np.arange(n_rows), *table.shuffler.takers(seeds, np.zeros(4, bool), n_rows)]
     levels = table.take_levels(columns, np.arange(n_rows))
     for view, shuffle in [*((view, 0) for view in range(len(views))), (0, 1), (len(views) - 1, 4)]:
-        slow = SlowScan(views[view, orders[shuffle]].astype(float), scale)
+        slow = SlowScan(views[view, orders[shuffle]].astype(float), masses)
         expected = list(map(slow.score, levels, table.has_gaps, table.is_category))
         np.testing.assert_allclose(fast[0, :, view, shuffle], expected, rtol=0.002, atol=0.02)
     assert fast[0, :, :, 0].max(axis=1).min() > 5
@@ -132,7 +130,7 @@ def test_no_shape_makes_luck_common(rng):
     X = np.c_[rng.normal(size=(2000, 40)), rng.random((2000, 40)) < 0.004]
     views = np.uint8([rng.integers(256, size=2000), 255 * (rng.random(2000) < 0.01)])
     seeds = rng.bit_generator.random_raw(300)
-    scores = Scanner(binned(X), np.ones(2000)).scan(views, np.arange(80), seeds)[histograms.BEST]
+    scores = Scanner(binned(X)).scan(views, np.arange(80), seeds)[histograms.BEST]
     rates = (scores > 6.63).reshape(2, 40, 2, 300).mean(axis=(1, 3))  # 1% for a squared z
     assert rates[0, 0] > 0.005
     assert rates.max() < 0.02
@@ -141,7 +139,7 @@ def test_no_shape_makes_luck_common(rng):
 def test_one_extreme_row_in_a_tiny_band_proves_little(rng):
     x = np.where(np.arange(20_000) < 200, np.arange(20_000) + 1.0, 0)
     views = np.uint8([255 * (np.arange(20_000) == 199)])
-    score = Scanner(binned(x[:, None]), np.ones(20_000)).scan(views, np.arange(1))[histograms.BEST]
+    score = Scanner(binned(x[:, None])).scan(views, np.arange(1))[histograms.BEST]
     assert score.item() < 2 * np.log(20_000)
 
 

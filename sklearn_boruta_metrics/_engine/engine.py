@@ -60,6 +60,7 @@ class Engine:
         seen = np.concatenate([run.columns[columns], self.covariates])
         z = forest.importances(run._replace(columns=seen, shadows=chosen))
         ratio = np.maximum(z[: len(columns)], 0) / z[len(seen) :].max(initial=_LEAST_FOREST_BAR)
+        ratio /= self.scans.extra_luck[run.columns[columns]]
         # Far past the bar, Z tells more of the forest's size than of the evidence.
         ratio = np.minimum(ratio, np.sqrt(2 * ratio))
         of_columns[columns] = np.maximum(of_columns[columns], ratio * of_shadows.max())

@@ -12,7 +12,7 @@ MAX_SPLITS = 48
 MIN_FILL = 1 / 64
 # Every two of the first so many columns, and every three, are tried with each further column.
 LEADING_COLUMNS = {2: 64, 3: 16}
-EXPLAINED_VIEWS = 8  # classes or outputs whose residuals and interactions are searched
+EXPLAINED_VIEWS = 8  # classes or outputs whose residuals are scanned, strongest first
 PEELED_COLUMNS = 32  # newly taken out of a view at a time
 
 _PAIR_COLUMNS = 8192  # up to here every pair is tried; wider tables get as many tries in all
@@ -47,6 +47,11 @@ def sampled_rows(n_rows: int, is_alone: bool) -> int:
 def n_partners(n_columns: int) -> int:
     """Return how many of the most promising columns are paired with all the others."""
     return min(n_columns, _PAIR_COLUMNS**2 // n_columns)
+
+
+def searched_views(n_rows: int, n_columns: int) -> int:
+    """Return how many classes or outputs are searched for interactions, if more than explained."""
+    return min(2**28 // (n_rows * n_columns), _PAIR_COLUMNS**2 // n_columns**2, 64)
 
 
 def n_flags(n_columns: int) -> int:

@@ -12,7 +12,6 @@ from ..covariates import Covariates
 from ..lanes import WIDTH
 from .interactions import Search
 from .residuals import Residual, heights
-from .scanner import Scanner
 from .scans import Scans
 from .views import RESIDUAL_PRICE, SIDE_PRICE, Packer, View, spread_of, views_of
 
@@ -30,7 +29,7 @@ def gather_evidence(
     """Return the scans, with every look that the columns have had."""
     views = views_of(target)
     packer = Packer(target, views, weights, covariates)
-    scans = Scans(Scanner(table, packer.scale), usable, covariates.freedom if covariates else 1.0)
+    scans = Scans(table, usable, covariates.freedom if covariates else 1.0)
     if not usable.any():
         return scans
 
@@ -51,6 +50,9 @@ def gather_evidence(
     _look_behind(scans, residuals, packer, with_spread)
     for residual in residuals:
         _search(scans, residual, packer, unclear_pairs_only=False)
+    for place in main[len(residuals) : sizing.searched_views(table.n_rows, table.n_columns)]:
+        whole = Residual(table, packer, views[place], by_view[place])
+        _search(scans, whole, packer, unclear_pairs_only=False)
     _look_behind(scans, residuals, packer, with_spread)
     _look_beside(scans, residuals, packer)
     _mark_kin(scans)

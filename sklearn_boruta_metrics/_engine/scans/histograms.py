@@ -49,7 +49,7 @@ class Work(NamedTuple):
     """The lanes' targets, and room for one column's histogram."""
 
     targets: np.ndarray  # (1, rows * WIDTH) bytes
-    scale: np.ndarray  # per row: what its target is multiplied by, the root of its mass
+    row_masses: np.ndarray
     moments: np.ndarray  # per lane: the mean, one over the spread, and the heaviness of each tail
     sums: np.ndarray  # (bins, WIDTH)
     masses: np.ndarray  # per bin
@@ -62,8 +62,7 @@ def deal(
     """Fill each lane with a view under a shuffle, and measure it. The means start as guesses."""
     guess = load(work.moments, 0, 0)
     zero = total = squares = upper = lower = splat(0.0)
-    total_scale = 0.0
-    n_rows = len(work.scale)
+    n_rows = len(work.row_masses)
     for first in range(0, n_rows, _ROWS_PER_SUBTOTAL):
         last = first + _ROWS_PER_SUBTOTAL if first + _ROWS_PER_SUBTOTAL < n_rows else n_rows
         for lane in range(len(view_of)):
@@ -73,16 +72,15 @@ def deal(
                 work.targets[0, np.uint64(row * WIDTH + lane)] = views[view, taker]
         some_total = some_squares = some_upper = some_lower = zero
         for row in range(first, last):
-            value = (as_floats(load(work.targets, 0, row * WIDTH)) - guess) * work.scale[row]
+            value = as_floats(load(work.targets, 0, row * WIDTH)) - guess
             square, is_high = value * value, at_most(zero, value)
             some_total, some_squares = some_total + value, some_squares + square
             some_upper = some_upper + where(is_high, square * square, zero)
             some_lower = some_lower + where(is_high, zero, square * square)
-            total_scale += work.scale[row]
         total, squares = total + some_total, squares + some_squares
         upper, lower = upper + some_upper, lower + some_lower
 
-    store(work.moments, 0, 0, guess + total / total_scale)
+    store(work.moments, 0, 0, guess + total / n_rows)
     store(work.moments, 1, 0, squares)
     store(work.moments, 2, 0, upper)
     store(work.moments, 3, 0, lower)
@@ -94,7 +92,7 @@ def finish_moments(work: Work) -> None:
     A tail's heaviness is the root of its excess kurtosis, which for a rare class is the skewness.
     """
     squares = np.maximum(work.moments[1], 1e-12)
-    as_if_normal = 1.5 / len(work.scale)
+    as_if_normal = 1.5 / len(work.row_masses)
     work.moments[2:] = np.sqrt(np.maximum(work.moments[2:] / squares**2 - as_if_normal, 0))
     work.moments[1] = 1 / np.sqrt(squares)
 
@@ -197,10 +195,9 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
         row = cell - start if is_whole else np.uint64(table.rows[cell])
         b = np.uint32(table.bins[cell]) if coded < 0 else np.uint32(shapes.codes[coded, row])
         if b != usual:
-            scale = work.scale[row]
-            value = (as_floats(load(work.targets, 0, np.int64(row) * WIDTH)) - mean) * scale
+            value = as_floats(load(work.targets, 0, np.int64(row) * WIDTH)) - mean
             store(work.sums, b, 0, load(work.sums, b, 0) + value)
-            work.masses[b] += scale * scale
+            work.masses[b] += work.row_masses[row]
 
     if usual >= 0:
         total, mass = splat(0.0), 1.0

@@ -17,12 +17,14 @@ class Scanner:
     """Feeds the histogram kernels, 32 pairings of a view with a shuffle at a time.
 
     A shadow is a column in another order of rows, which is the same as the column itself against
-    the target in the reverse order. So only the target is ever moved.
+    the target in the reverse order. So only the target is ever moved. `masses` says how the
+    target's variance is spread over the rows, if not evenly.
     """
 
-    def __init__(self, table: BinnedTable, scale: np.ndarray) -> None:
+    def __init__(self, table: BinnedTable, masses: np.ndarray | None = None) -> None:
         self.table = table
-        self._scale = (scale / np.sqrt(np.square(scale).sum())).astype(np.float32)
+        masses = np.ones(table.n_rows) if masses is None else masses
+        self._masses = (masses / masses.sum()).astype(np.float32)
 
     def scan(
         self,
@@ -59,7 +61,7 @@ class Scanner:
         n_bins = shapes.n_bins[columns].max(initial=N_BINS)
         work = Work(
             targets=aligned_zeros((1, store.n_rows * WIDTH), np.uint8),
-            scale=read_only(self._scale),
+            row_masses=read_only(self._masses),
             moments=aligned_zeros((4, WIDTH), np.float32),
             sums=aligned_zeros((n_bins, WIDTH), np.float32),
             masses=np.empty(n_bins),

@@ -7,8 +7,10 @@ from itertools import product
 import numpy as np
 
 from .. import sizing
+from ..binned import BinnedTable
 from .histograms import BEST, TREND, TYPICAL
 from .scanner import Scanner
+from .slopes import excess_within_groups
 from .views import Packer, View
 
 _CLEAR_MARGIN = 10.0
@@ -26,18 +28,21 @@ class Scans:
     ----------
     scores : ndarray of shape (columns,)
         Each column's best so far.
+    extra_luck : ndarray of shape (columns,)
+        How many times more a column's squared z varies by luck than its shadows' do.
     is_kin : ndarray of shape (columns,)
         Whether a column that is not clear resembles one that is.
     clear : float
         The score that luck gives any of the columns in about one table in 700.
     """
 
-    def __init__(self, scanner: Scanner, usable: np.ndarray, freedom: float) -> None:
-        self.table, self.columns = scanner.table, np.flatnonzero(usable)
+    def __init__(self, table: BinnedTable, usable: np.ndarray, freedom: float) -> None:
+        self.table, self.columns = table, np.flatnonzero(usable)
         self.scores = np.zeros(self.table.n_columns)
+        self.extra_luck = np.ones(self.table.n_columns)
         self.is_kin = np.zeros(self.table.n_columns, np.bool_)
         self.clear = 2 * math.log(max(len(self.columns), 5)) + _CLEAR_MARGIN
-        self._scanner, self._freedom = scanner, freedom
+        self._scanner, self._freedom = Scanner(table), freedom
         self._packed = np.empty((0, self.table.n_rows), np.uint8)
         self._views: list[View] = []  # without their values
         is_grouped = self.table.shuffler.groups is not None
@@ -61,14 +66,21 @@ class Scans:
     def look_at(self, views: list[View], packer: Packer) -> np.ndarray:
         """Take on more views, and return each column's score against each, before its price."""
         packed, shrinks = packer.pack(views), None
-        if self._shrinks is not None:
-            shrinks = self._shrinks_for(packed)
-            self._shrinks = np.hstack([self._shrinks, shrinks])
+        if self._shrinks is not None and (groups := self.table.shuffler.groups) is not None:
+            inflation = self._inflation(packed)
+            self._shrinks = np.hstack([self._shrinks, inflation**-0.5])
+            of_columns = inflation + excess_within_groups(self.table, groups, packed)
+            self.extra_luck = np.maximum(self.extra_luck, (of_columns / inflation).max(axis=1))
+            shrinks = of_columns**-0.5
         self._packed = np.vstack([self._packed, packed])
         self._views += [view._replace(values=np.empty(0)) for view in views]
 
-        # Fitting covariates confines columns and target to the same few directions.
-        found = self._scanner.scan(packed, self.columns, shrinks=shrinks) * self._freedom
+        found = self._scanner.scan(packed, self.columns, shrinks=shrinks)
+        if packer.masses is not None:
+            # A column that picks out the heavy rows has more luck than its shadows.
+            aware = Scanner(self.table, packer.masses)
+            found = np.minimum(found, aware.scan(packed, self.columns, shrinks=shrinks))
+        found *= self._freedom  # covariates confine columns and target to the same directions
         best = _best(found, views)[:, 0]
         self.scores[self.columns] = np.maximum(self.scores[self.columns], best)
         by_view = np.zeros((len(views), len(self.scores)))
@@ -103,13 +115,13 @@ class Scans:
                 self._scanner.scan(packed, columns[some], seeds[shuffles], shrinks),
             )
 
-    def _shrinks_for(self, packed: np.ndarray) -> np.ndarray:
-        """Measure how much the groups inflate each column's z, so that one bar suits them all."""
+    def _inflation(self, packed: np.ndarray) -> np.ndarray:
+        """Measure how much the groups inflate each column's squared z, so one bar can suit all."""
         seeds = np.random.PCG64(0).random_raw(_TRIAL_SHUFFLES)
         inflation = np.zeros((len(self.scores), len(packed)), np.float32)
         for some, _, found in self._shuffled(packed, self.columns, seeds, None):
             inflation[self.columns[some]] += found[TYPICAL].sum(axis=-1) / len(seeds)
-        return np.maximum(inflation, 1) ** -0.5
+        return np.maximum(inflation, 1)
 
 
 def _best(found: np.ndarray, views: list[View]) -> np.ndarray:

@@ -92,28 +92,25 @@ class Packer:
 
     Attributes
     ----------
-    scale : ndarray of shape (rows,)
-        The part of each row's weight that stays with its X when the target is shuffled. The part
-        that y explains, as it does class weights, moves with y.
+    masses : ndarray of shape (rows,) or None
+        Each row's share of a view's variance, as far as a column could foresee it without bearing
+        on y: through the censoring, or through weights that y does not explain.
     """
 
     def __init__(
         self, target: Target, views: list[View], weights: np.ndarray, covariates: Covariates | None
     ) -> None:
-        self.weights, self.covariates, self.scale = weights, covariates, weights
+        self.weights, self.covariates = weights, covariates
+        self._dither = np.random.default_rng(0).random(len(weights), np.float32)
+        masses = np.square(weights)
         if target.weights is not None:
             for strata in _strata(target):
-                sizes = np.maximum(np.bincount(strata), 1)
-                self.scale = (
-                    self.scale / np.sqrt(np.bincount(strata, self.scale**2) / sizes)[strata]
-                )
+                masses /= (np.bincount(strata, masses) / np.maximum(np.bincount(strata), 1))[strata]
         if target.kind is Kind.SURVIVAL:
             # A row that is censored early says little. Its variance is half of event plus hazard.
             exposure = target.values[0] - views[0].values / 2
-            fitted = views[0].values - self.centred(views[0].values)
-            self.scale = self.scale * np.sqrt(exposure + fitted**2 + 0.01 * exposure.mean())
-        self._moved = weights / self.scale
-        self._dither = np.random.default_rng(0).random(len(weights), np.float32)
+            masses *= exposure + np.square(views[0].values - self.centred(views[0].values))
+        self.masses = masses if np.ptp(masses) > 1e-6 * masses.max() else None
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Return a view less its weighted mean, or less what the covariates explain."""
@@ -125,7 +122,7 @@ class Packer:
         """Return a row of bytes per view. They are rounded at random, which keeps every mean."""
         packed = np.empty((len(views), len(self.weights)), np.uint8)
         for row, view in zip(packed, views, strict=True):
-            values = self.centred(view.values) * self._moved
+            values = self.centred(view.values) * self.weights
             values -= values.min()
             row[:] = np.minimum(values * (255.001 / (values.max() or 1)) + self._dither, 255)
         return packed
