@@ -105,7 +105,7 @@ def test_z_scores_equal_trying_every_donor_on_every_row(rng, n_rows, n_columns):
 def test_impurity_agrees_with_scikit_learn(rng):
     X = rng.uniform(size=(2000, 6))
     y = X @ [4, 3, 2, 1, 0, 0] / 10
-    ours = forest.Forest(6, permute=False, entropy=False).importances(
+    ours = forest.Forest(permute=False, entropy=False).importances(
         rank_bins(X.T), y[None], np.ones(2000), None, 300, rng
     )
     theirs = ExtraTreesRegressor(max_features=4, min_samples_split=0.05, random_state=0).fit(X, y)

@@ -32,11 +32,19 @@ def test_each_signal_is_found(rng, name):
     assert n_false <= 2
 
 
-@pytest.mark.parametrize("name", sorted(set(VARIATIONS) - {"far_outliers"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(VARIATIONS) - {"far_outliers", "trends_within_patients"})
+)
 def test_each_variation_is_found(rng, name):
     recall, n_false = rates(VARIATIONS[name], rng)
     assert recall > 0.88
     assert n_false <= 2
+
+
+def test_patients_own_trends_are_mostly_kept_out(rng):
+    recall, n_false = rates(VARIATIONS["trends_within_patients"], rng, 40)
+    assert recall > 0.9
+    assert n_false < 1.9
 
 
 def far_outliers(x, rng):
@@ -79,10 +87,10 @@ def test_the_forest_finds_what_no_scan_can(rng):
     """Three columns that matter together, and only by their distance from the middle."""
 
     def make(rng):
-        X = rng.uniform(-1, 1, size=(2000, 3))
+        X = rng.uniform(-1, 1, size=(5000, 3))
         return {"X": X, "y": (abs(X) - 0.5).prod(axis=1) > 0}, 3
 
-    assert rates(make, rng, 4, n_estimators=500, maxRuns=30)[0] > 0.7
+    assert rates(make, rng, 4, n_estimators=400, maxRuns=30, n_jobs=2)[0] > 0.7
     assert rates(make, rng, 4, n_estimators=2)[0] < 0.5
 
 

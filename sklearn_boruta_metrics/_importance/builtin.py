@@ -42,7 +42,7 @@ def built_in_importance(
     runner, is_alone = None, measure != "auto"
     if target.kind is not Kind.SURVIVAL:
         sampler = Sampler(target, fit, is_alone)
-        forest = Forest(table.n_columns, measure != "impurity", entropy, sampler.n_classes)
+        forest = Forest(measure != "impurity", entropy, sampler.n_classes)
         runner = ForestRunner(binned, sampler, forest, weights, n_trees, is_alone)
 
     importance: Importance

@@ -23,7 +23,6 @@ _TREES_PER_CALL = 1024
 class Forest:
     """The settings that all forests of a selection share. A tree grows on half of the rows."""
 
-    table_width: int  # before any column was rejected
     permute: bool  # score by out-of-bag permutation, or else by decrease in impurity
     entropy: bool
     n_classes: int = 2
@@ -43,9 +42,9 @@ class Forest:
         """
         n_columns, n_rows = bins.shape
         tile = lay_out(bins, targets, weights, rng)
-        min_rows = sizing.smallest_node(n_rows, self.table_width, self.n_classes)
+        min_rows = sizing.smallest_node(n_rows, self.n_classes)
         rules = Rules(sizing.MAX_SPLITS, min_rows * float(weights.mean()), self.entropy)
-        rate = sizing.candidate_rate(n_rows, n_columns, self.table_width)
+        rate = sizing.candidate_rate(n_rows, n_columns)
         present = np.full(math.ceil(n_rows / WIDTH), 2**WIDTH - 1, np.uint32)
         present[-1] >>= -n_rows % WIDTH
 
