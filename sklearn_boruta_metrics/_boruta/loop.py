@@ -11,9 +11,9 @@ from .significance import p_values
 
 _MIN_SHADOWS = 5
 _BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
-# More effort goes on while a column has hits in this share of the runs, with an exact score well
-# below the bar. Just below it, any second look would mostly reward the same luck twice.
-_OWED_SHARE, _WELL_BELOW = 0.2, 0.65
+# More effort goes on while a column has hits in this share of the runs that its exact score lacks,
+# and by a wide margin. A narrow one would mostly reward the same luck twice.
+_OWED_SHARE, _WIDE_MARGIN = 0.2, 1.4
 
 # Answers runs in order, and may work ahead for as long as the callable says that they are wanted.
 Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
@@ -66,9 +66,8 @@ class Boruta:
         self._in_play, self._effort = np.flatnonzero(usable), Effort.USUAL
         self._copied = self._in_play
         # Exact scores can have every column's shadow in any run, so their early runs need not wait.
-        self._first_batch = self._batch_end = (
-            self.runs_to_decide if exact is not None else self.n_early_runs
-        )
+        self._first_batch = self.n_early_runs if exact is None else self.runs_to_decide
+        self._batch_end = self._first_batch
 
     @property
     def n_runs(self) -> int:
@@ -179,10 +178,12 @@ class Boruta:
         columns, of_columns = run.columns[counts], of_columns[counts]
         self.history.add(columns, of_columns, of_shadows)
         bar = max(of_shadows[best], 0.0)
-        hit = columns[of_columns > bar]
+        is_hit = of_columns > bar
+        hit = columns[is_hit]
         self.hits[hit] += 1
         if self.exact is not None and run.effort is not Effort.NONE:
-            self._owed_hits[hit] += self.exact[hit] < _WELL_BELOW * bar
+            exact = self.exact[hit]
+            self._owed_hits[hit] += (exact <= bar) & (of_columns[is_hit] > _WIDE_MARGIN * exact)
 
         undecided = columns[self.decision[columns] == TENTATIVE]
         verdict = self.test.decide(self.hits[undecided], self.n_runs)

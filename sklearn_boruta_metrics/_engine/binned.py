@@ -98,9 +98,8 @@ class BinnedTable:
     def _dense_jobs(self, table: Table, covariates: Covariates | None) -> Iterator[Any]:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
         # Rows lie together in memory, so even a tall table is read a few columns at a time.
-        step = sizing.block_columns(
-            np.clip(8 * self.n_rows, _CELLS_PER_BLOCK, 4 * _CELLS_PER_BLOCK), self.n_rows
-        )
+        n_cells = min(max(8 * self.n_rows, _CELLS_PER_BLOCK), 4 * _CELLS_PER_BLOCK)
+        step = sizing.block_columns(n_cells, self.n_rows)
         for start in range(0, self.n_columns, step):
             yield delayed(self._add_block)(start, table.read(start, start + step), covariates)
 
@@ -135,15 +134,12 @@ class BinnedTable:
         n_stored = np.diff(matrix.indptr).astype(np.int64)
         is_whole = 2 * n_stored >= self.n_rows
         self._allocate(np.where(is_whole, self.n_rows, n_stored), is_sparse=True)
-        widths = np.where(
-            is_whole, self.n_rows, np.minimum(_power_above(n_stored), self.n_rows - 1)
-        )
+        widths = np.minimum(_power_above(n_stored), self.n_rows - 1)
+        widths[is_whole] = self.n_rows
         for width in np.unique(widths):
             add: Callable[..., None] = self._add_whole if width == self.n_rows else self._add_stored
-            alike, step = (
-                np.flatnonzero(widths == width),
-                sizing.block_columns(_CELLS_PER_BLOCK, width),
-            )
+            alike = np.flatnonzero(widths == width)
+            step = sizing.block_columns(_CELLS_PER_BLOCK, width)
             for start in range(0, len(alike), step):
                 columns = alike[start : start + step]
                 yield delayed(add)(columns, matrix[:, columns])

@@ -26,9 +26,8 @@ class Engine:
         seconds = self.scans.seconds(len(run.shadows.sources))
         if run.effort is Effort.NONE or self.forest is None:
             return seconds
-        return seconds + self.forest.seconds(
-            2 * min(len(run.columns), max(sizing.FOREST_COLUMNS)), run.effort
-        )
+        n_seen = min(len(run.columns), max(sizing.FOREST_COLUMNS))
+        return seconds + self.forest.seconds(2 * n_seen, run.effort)
 
     def importances(self, runs: list[Run]) -> list[np.ndarray]:
         """Answer runs that share their columns and their shadows' sources."""
@@ -50,6 +49,7 @@ class Engine:
     ) -> None:
         """Raise the leading columns' scores to what a forest makes of them, beside its shadows."""
         is_filled = forest.table.is_filled
+        # Resembling a clear column counts for as much as half of being clear.
         promise = of_columns + self.scans.clear / 2 * self.scans.is_kin[run.columns]
         n_seen = sizing.FOREST_COLUMNS[run.seed % 2 if run.effort is Effort.USUAL else 1]
         columns = _leading(promise, is_filled[run.columns], n_seen)

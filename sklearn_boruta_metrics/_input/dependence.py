@@ -61,9 +61,8 @@ def allow_for_dependence(
         return distinct, verdict
     if target.groups is not None:  # each already holds its copies
         return target, verdict
-    return _with_groups(
-        target, places if distinct.groups is None else distinct.groups[places]
-    ), verdict
+    units = places if distinct.groups is None else distinct.groups[places]
+    return _with_groups(target, units), verdict
 
 
 def _merge(target: Target, kept: np.ndarray, places: np.ndarray) -> Target:

@@ -30,13 +30,21 @@ class ForestRunner:
 
     def importances(self, run: Run) -> np.ndarray:
         """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
-        rng = np.random.default_rng(run.seed)
+        table, rng = self.table, np.random.default_rng(run.seed)
         sources = np.concatenate([run.columns, run.shadows.sources])
         rows = self.sampler.rows(rng)
         targets, weights = self.sampler.targets(rows, rng), self.weights[rows].astype(np.float32)
-        groups = self.table.shuffler.groups
-        groups = None if groups is None else groups[rows]
+        groups = None if table.shuffler.groups is None else table.shuffler.groups[rows]
         shuffles = self._shuffles(run, rows)
+
+        def bins_of(places: np.ndarray, donors: np.ndarray) -> np.ndarray:
+            columns = sources[places]
+            bins, is_category = table.store.take(columns, donors), table.is_category[columns]
+            if is_category.any():
+                levels = table.take_levels(columns[is_category], donors)
+                n_levels = table.n_bins[columns[is_category]]
+                bins[is_category] = order_levels(levels, n_levels, targets, weights, groups, rng)
+            return bins
 
         importances = np.empty(len(sources))
         n_tiles = sizing.n_tiles(len(rows), len(sources))
@@ -44,21 +52,9 @@ class ForestRunner:
             shuffles = [(rng.permutation(places), donors) for places, donors in shuffles]
         for tile in range(n_tiles):
             dealt = [(places[tile::n_tiles], donors) for places, donors in shuffles]
-            pieces = []
-            for places, donors in dealt:
-                columns = sources[places]
-                bins = self.table.store.take(columns, donors)
-                if (is_category := self.table.is_category[columns]).any():
-                    levels = self.table.take_levels(columns[is_category], donors)
-                    n_levels = self.table.n_bins[columns[is_category]]
-                    bins[is_category] = order_levels(
-                        levels, n_levels, targets, weights, groups, rng
-                    )
-                pieces.append(bins)
-            bins = np.concatenate(pieces)
-            scores = self.forest.importances(
-                bins, targets, weights, groups, self._trees(len(bins), run.effort), rng
-            )
+            bins = np.concatenate([bins_of(*piece) for piece in dealt])
+            n_trees = self._trees(len(bins), run.effort)
+            scores = self.forest.importances(bins, targets, weights, groups, n_trees, rng)
             importances[np.concatenate([places for places, _ in dealt])] = scores
         return importances
 
@@ -66,9 +62,8 @@ class ForestRunner:
         """Return the places in the run that share an order of rows, each with those rows."""
         shuffles = [(np.arange(len(run.columns)), rows)]
         varies = self.table.varies[run.shadows.sources]
-        for seed, flag in dict.fromkeys(
-            zip(run.shadows.seeds.tolist(), varies.tolist(), strict=True)
-        ):
+        recipes = zip(run.shadows.seeds.tolist(), varies.tolist(), strict=True)
+        for seed, flag in dict.fromkeys(recipes):
             seeds = np.array([seed], np.uint64)
             donors = self.table.shuffler.donors(seeds, np.array([flag]), self.table.n_rows)[0]
             places = np.flatnonzero((run.shadows.seeds == seeds) & (varies == flag))

@@ -56,10 +56,9 @@ class Residual:
         for curve in curves * _SWEEPS:
             self._unexplained = self._unexplained - curve.fit(self._unexplained)
 
-        before, self.values = self.values, self._packer.centred(self._straightened())
-        return _dot(self.values, self.values, weights) < _WORTH_A_LOOK * _dot(
-            before, before, weights
-        )
+        before = _dot(self.values, self.values, weights)
+        self.values = self._packer.centred(self._straightened())
+        return _dot(self.values, self.values, weights) < _WORTH_A_LOOK * before
 
     def _straightened(self) -> np.ndarray:
         """Take out a curve in the fit itself, as effects seldom add up on the view's own scale."""
@@ -80,9 +79,8 @@ class Residual:
         variance = _dot(self.values, self.values, weights)
         for a, b in sorted(map(sorted, pairs)):
             product = heights_of[a] * heights_of[b]
-            explained = _dot(product, self.values, weights) ** 2 / (
-                _dot(product, product, weights) or 1
-            )
+            spread = _dot(product, product, weights) or 1
+            explained = _dot(product, self.values, weights) ** 2 / spread
             if explained > (1 - _WORTH_A_LOOK) * variance:
                 products.append(rank_bins(product[None]))
                 scores.append(n_rows * explained / variance)

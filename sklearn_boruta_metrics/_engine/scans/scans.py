@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
@@ -105,15 +104,11 @@ class Scans:
     ) -> Iterator[tuple[slice, slice, np.ndarray]]:
         """Scan in pieces of bounded size, and yield which columns and seeds each is for."""
         n_columns, n_seeds = sizing.scan_piece(self.table.n_rows, len(columns), len(packed))
-        for column, seed in product(
-            range(0, len(columns), n_columns), range(0, len(seeds), n_seeds)
-        ):
-            some, shuffles = slice(column, column + n_columns), slice(seed, seed + n_seeds)
-            yield (
-                some,
-                shuffles,
-                self._scanner.scan(packed, columns[some], seeds[shuffles], shrinks),
-            )
+        for column in range(0, len(columns), n_columns):
+            for seed in range(0, len(seeds), n_seeds):
+                some, shuffles = slice(column, column + n_columns), slice(seed, seed + n_seeds)
+                found = self._scanner.scan(packed, columns[some], seeds[shuffles], shrinks)
+                yield some, shuffles, found
 
     def _inflation(self, packed: np.ndarray) -> np.ndarray:
         """Measure how much the groups inflate each column's squared z, so one bar can suit all."""
