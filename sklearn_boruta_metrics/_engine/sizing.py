@@ -71,7 +71,7 @@ def trees_beside_scans(n_rows: int, n_columns: int, is_needed: bool) -> int:
     Few rows make trees cheap and noisy. Without more of them there, sonar loses the bands that
     count only beside their neighbours.
     """
-    for_few_rows = min(max(1000 / n_rows, 1), 4) if is_needed else 1
+    for_few_rows = min(max(750 / n_rows, 1), 3) if is_needed else 1
     return int(for_few_rows * max(3 * n_columns**0.75, 24))
 
 
