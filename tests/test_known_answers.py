@@ -82,6 +82,13 @@ def test_pandas_and_polars_agree_straight_from_csv(data_file, name):
     np.testing.assert_array_equal(a.decision_, b.decision_)
 
 
+def test_a_table_in_geographical_order_keeps_its_coordinates(dataset):
+    X, y = dataset("california_housing")
+    with pytest.warns(UserWarning, match="Neighbouring rows"):
+        fits = [fit(X, y, random_state=seed) for seed in SEEDS]
+    assert np.mean([selector.support_[:2] for selector in fits]) > 0.8
+
+
 def test_titanic_identifiers_are_rejected(dataset):
     selected = set(fit(*dataset("titanic")).get_feature_names_out())
     assert {"Sex", "Pclass", "Age", "Fare"} <= selected

@@ -29,7 +29,10 @@ def gather_evidence(
     """Return the scans, with every look that the columns have had."""
     views = views_of(target)
     packer = Packer(target, views, weights, covariates)
-    scans = Scans(table, usable, covariates.freedom if covariates else 1.0)
+    # In blocks that we cut ourselves, a real effect that varies from place to place, as longitude's
+    # does, would be taken for luck.
+    subjects = None if "groups" in target.inferred else target.groups
+    scans = Scans(table, usable, covariates.freedom if covariates else 1.0, subjects)
     if not usable.any():
         return scans
 

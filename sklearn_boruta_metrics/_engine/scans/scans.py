@@ -35,13 +35,16 @@ class Scans:
         The score that luck gives any of the columns in about one table in 700.
     """
 
-    def __init__(self, table: BinnedTable, usable: np.ndarray, freedom: float) -> None:
+    def __init__(
+        self, table: BinnedTable, usable: np.ndarray, freedom: float, subjects: np.ndarray | None
+    ) -> None:
         self.table, self.columns = table, np.flatnonzero(usable)
         self.scores = np.zeros(self.table.n_columns)
         self.extra_luck = np.ones(self.table.n_columns)
         self.is_kin = np.zeros(self.table.n_columns, np.bool_)
         self.clear = 2 * math.log(max(len(self.columns), 5)) + _CLEAR_MARGIN
         self._scanner, self._freedom = Scanner(table), freedom
+        self._subjects = subjects  # groups in which each column may have a trend of its own
         self._packed = np.empty((0, self.table.n_rows), np.uint8)
         self._views: list[View] = []  # without their values
         is_grouped = self.table.shuffler.groups is not None
@@ -65,10 +68,11 @@ class Scans:
     def look_at(self, views: list[View], packer: Packer) -> np.ndarray:
         """Take on more views, and return each column's score against each, before its price."""
         packed, shrinks = packer.pack(views), None
-        if self._shrinks is not None and (groups := self.table.shuffler.groups) is not None:
-            inflation = self._inflation(packed)
+        if self._shrinks is not None:
+            of_columns = inflation = self._inflation(packed)
+            if self._subjects is not None:
+                of_columns = inflation + excess_within_groups(self.table, self._subjects, packed)
             self._shrinks = np.hstack([self._shrinks, inflation**-0.5])
-            of_columns = inflation + excess_within_groups(self.table, groups, packed)
             self.extra_luck = np.maximum(self.extra_luck, (of_columns / inflation).max(axis=1))
             shrinks = of_columns**-0.5
         self._packed = np.vstack([self._packed, packed])
