@@ -50,9 +50,8 @@ def test_the_classic_rule_confirms_what_r_confirms(dataset, data_file, name):
     by_r = pd.read_csv(data_file("r_decisions.csv")).query(
         "data == @name and decision == 'Confirmed'"
     )
-    fits = (
-        fit(*dataset(name, complete=True), shadows="shrinking", random_state=seed) for seed in SEEDS
-    )
+    X, y = dataset(name, complete=True)
+    fits = (fit(X, y, shadows="shrinking", rows="independent", random_state=seed) for seed in SEEDS)
     assert np.mean([by_r["column"].isin(s.get_feature_names_out()).mean() for s in fits]) >= 0.9
 
 

@@ -11,6 +11,7 @@ import polars as pl
 import polars.testing
 import pyarrow as pa
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_union
@@ -276,7 +277,9 @@ def test_the_rows_are_kept_when_nothing_is_selected(table, container):
     assert (type(selected), selected.shape) == (type(X), (300, 0))
     for output in ["default"] if container is pa.table else ["default", "pandas", "polars"]:
         unions = [make_union(BorutaSelector(), StandardScaler())]
-        if container is not pa.table:  # which ColumnTransformer cannot take in scikit-learn 1.6
+        # In scikit-learn 1.6, a ColumnTransformer takes neither PyArrow nor polars 2.
+        is_pandas_alone = container is pd.DataFrame and output != "polars"
+        if is_pandas_alone or not (container is pa.table or sklearn.__version__.startswith("1.6.")):
             parts = (BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])
             unions.append(make_column_transformer(*parts))
         for union in unions:
