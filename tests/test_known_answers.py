@@ -84,7 +84,7 @@ def test_pandas_and_polars_agree_straight_from_csv(data_file, name):
 def test_a_table_in_geographical_order_keeps_its_coordinates(dataset):
     X, y = dataset("california_housing")
     with pytest.warns(UserWarning, match="Neighbouring rows"):
-        fits = [fit(X, y, random_state=seed) for seed in SEEDS]
+        fits = [fit(X, y, max_features=4, random_state=seed) for seed in SEEDS]
     assert np.mean([selector.support_[:2] for selector in fits]) > 0.8
 
 

@@ -1,6 +1,7 @@
 """Order columns so that each adds the most to those before it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,6 +36,10 @@ def order_columns(
     """
     if len(columns) <= 1 or not size:
         return list(columns[:size])
+    if "groups" in target.inferred:
+        # These columns have passed a test in blocks. Holding blocks out again would rank them by
+        # how well they extrapolate, which latitude, say, does not.
+        target = replace(target, groups=None)
     everything = [*given, *columns]
     forest = Forest(Sample.draw(table, target, MAX_ROWS, seed), everything, seed)
     search = _Search(forest, len(given))
