@@ -53,7 +53,7 @@ def folds(X):
 
 def contest(select, name, X, y, train, test):
     """Return the held-out score of one fold's short list, and the CPU seconds that it took."""
-    numbers = pd.DataFrame(as_numbers(X), columns=X.columns)
+    numbers = pd.DataFrame(as_numbers(X), X.index, X.columns)
     given = (X if select is ours else numbers).iloc[train]
     start = time.process_time()
     selector = select(name, given, y.iloc[train])
