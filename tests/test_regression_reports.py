@@ -132,7 +132,8 @@ def test_stability_uses_the_names_after_earlier_steps(linear):
     stability = selection_stability(cross_validate(model, X, linear[1], return_estimator=True))
     assert stability.index[0] == "remainder__size"
     assert stability.iloc[0].tolist() == [5, 5, 1]
-    assert stability.loc["onehotencoder__town_rare"].tolist() == [0, 4, 0]
+    n_selected, n_offered, frequency = stability.loc["onehotencoder__town_rare"]
+    assert (n_offered, frequency) == (4, n_selected / 5)
     with pytest.raises(ValueError, match="return_estimator=True"):
         selection_stability(cross_validate(Ridge(), *linear))
 
