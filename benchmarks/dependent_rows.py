@@ -12,9 +12,9 @@ from sklearn.model_selection import TimeSeriesSplit
 
 import tables
 from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._input.dependence import allow_for_dependence
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import read_target
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows.inference import find_structure
 
 # Each maker returns X, y and k: the first k columns are relevant, and the rest are not.
 
@@ -216,21 +216,20 @@ def _public_sets():
         yield name, *tables.read(name)
 
 
-def _check(table, target):
-    return allow_for_dependence(table, target, np.empty(0, np.intp), "auto")
+def _check(data):
+    distinct, structure = find_structure(data, "auto")
+    return structure.name, data.table.n_rows - distinct.table.n_rows
 
 
 def _read(X, y):
-    table = Table(X)
-    return table, read_target(table, y, None, None, "auto", for_callable=False)
+    return read_dataset(read_table(X), y)
 
 
 def public_rows():
     """What rows="auto" changes on public data in file order, over 5 seeds."""
     for name, X, y in _public_sets():
-        table, target = _read(X, y)
-        _, verdict = _check(table, target)
-        row = {"data": name, "rows_": verdict, "copies": len(X) - table.n_rows}
+        verdict, n_copies = _check(_read(X, y))
+        row = {"data": name, "rows_": verdict, "copies": n_copies}
         if verdict == "ordered" or row["copies"]:
             auto, plain = (
                 np.mean(
@@ -295,11 +294,10 @@ def row_checks(n_trials=1000):
         n_rows = X.shape[0]
         y = rng.integers(2, size=n_rows)
         fit = _seconds(partial(BorutaSelector(rows="independent", random_state=0).fit, X, y), 3)
-        checks = _seconds(partial(_check, *_read(X, y)), 5)
+        checks = _seconds(partial(_check, _read(X, y)), 5)
         n_tables, n_alarms = (n_trials if n_rows <= 1000 else n_trials // 100), 0
         for _ in range(n_tables):
-            table, target = _read(X, rng.permutation(y))
-            n_alarms += _check(table, target)[1] == "ordered" or table.n_rows < n_rows
+            n_alarms += _check(_read(X, rng.permutation(y))) != ("independent", 0)
         yield {
             "table": name,
             "fit, ms": 1000 * fit,

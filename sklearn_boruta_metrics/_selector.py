@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._boruta.decision import CONFIRMED, REJECTED
+from ._boruta.decision import CONFIRMED, REJECTED, Rules
 from ._boruta.dispatch import Dispatcher
 from ._boruta.loop import Boruta
 from ._boruta.run import Importance
@@ -21,18 +22,17 @@ from ._boruta.significance import runs_for_rate
 from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
 from ._effects.study import Study
-from ._importance.choice import choose_importance, task_of
+from ._importance.choice import choose_importance, needs_every_row, takes_x_as_given, task_of
 from ._input.containers import as_array, take
-from ._input.covariates import read_covariates
-from ._input.dependence import allow_for_dependence
+from ._input.dataset import read_dataset
 from ._input.labels import as_output, check_labels, column_labels, record_labels
 from ._input.names import column_names
-from ._input.table import Table
-from ._input.target import read_target
+from ._input.table import read_table
 from ._parameters import check_parameters
 from ._reporting import plots
 from ._reporting.summary import explain_empty_selection, explain_too_few_runs, summary_frame
 from ._reporting.trace import Trace
+from ._rows.inference import find_structure
 from ._support.callers import warn_at_caller
 from ._support.pipelines import steps
 
@@ -237,34 +237,38 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         """
         check_parameters(**self.get_params(deep=False))
         task = task_of(self.estimator, self.task)
-        table = Table(X)
-        target = read_target(
-            table, y, sample_weight, groups, task, for_callable=callable(self.importance)
+        table = read_table(X, takes_x_as_given(self.estimator, self.importance))
+        data = read_dataset(
+            table,
+            y,
+            sample_weight,
+            groups,
+            covariates=self.covariates,
+            task=task,
+            for_callable=callable(self.importance),
         )
         if self.max_features is not None:
-            check_target(target)
-        covariates = read_covariates(self.covariates, table)
-        target, rows = allow_for_dependence(table, target, covariates, self.rows, self.importance)
+            check_target(data.target)
+        data, structure = find_structure(data, self.rows, needs_every_row(self.importance))
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
-            table,
-            target,
-            covariates,
+            data,
+            structure,
             estimator=self.estimator,
             importance=self.importance,
             criterion=self.criterion,
             n_estimators=self.n_estimators,
             n_jobs=n_jobs,
         )
-        problem = (importance.fingerprint, target.fingerprint(), self._run_settings(covariates))
-        boruta = self._start_or_resume(problem, importance, covariates)
+        problem = (importance.fingerprint, data.fingerprint(), self._run_settings())
+        boruta = self._start_or_resume(problem, importance, data.covariates)
         with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
             reason = boruta.advance(
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
-        selection = Selection(boruta, covariates)
+        selection = Selection(boruta, data.covariates)
         short_list = make_short_list(
-            table, target, selection.tiers(self.fdr), covariates, self.max_features, boruta.seed
+            data, selection.tiers(self.fdr), self.max_features, boruta.seed
         )
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
@@ -272,8 +276,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self._labels, self._problem = table.labels, problem
         self._selection, self._short_list = selection, short_list
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
-        self.task_, self.stop_reason_, self.n_iter_ = target.kind.value, reason, boruta.n_runs
-        self.rows_ = rows
+        self.task_, self.rows_ = data.target.kind.value, structure.name
+        self.stop_reason_, self.n_iter_ = reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
         self.pvalues_, self.qvalues_ = selection.p_values.copy(), selection.q_values.copy()
@@ -284,13 +288,13 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             warn_at_caller(explain_empty_selection(selection, self.fdr))
         return self
 
-    def _run_settings(self, covariates: np.ndarray) -> dict[str, Any]:
-        """Return what shapes the runs. A model or a callable is known by its own fingerprint."""
-        settings = self.get_params(deep=False) | {"covariates": covariates.tolist()}
+    def _run_settings(self) -> dict[str, str]:
+        """Return what shapes the runs, and is not in the data's or the importance's fingerprint."""
+        left_out = _LEAVE_RUNS_ALONE | {"estimator", "covariates"}
         return {
             name: repr(value)
-            for name, value in settings.items()
-            if name not in _LEAVE_RUNS_ALONE and name != "estimator" and not callable(value)
+            for name, value in self.get_params(deep=False).items()
+            if name not in left_out and not callable(value)
         }
 
     def _start_or_resume(
@@ -300,16 +304,12 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         if is_same_problem and self.n_iter_ <= self.maxRuns:
             boruta = copy.deepcopy(self._selection.boruta)
         else:
-            boruta = Boruta(
-                importance.usable,
-                level=self.pValue / len(importance.usable) if self.mcAdj else self.pValue,
-                hold_bar=self.shadows == "held",
-                seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-                exact=importance.exact,
-                min_runs=runs_for_rate(self.fdr),
-            )
+            level = self.pValue / len(importance.usable) if self.mcAdj else self.pValue
+            rules = Rules(level, self.shadows == "held", runs_for_rate(self.fdr))
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+            boruta = Boruta(importance.usable, rules, importance.schedule(rules), seed)
             boruta.decision[covariates] = CONFIRMED
-        if self.maxRuns < boruta.n_early_runs:
+        if self.maxRuns < boruta.rules.n_early_runs:
             warn_at_caller(explain_too_few_runs(boruta, self.maxRuns, self.pValue, self.fdr))
         return boruta
 
@@ -499,19 +499,19 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         return plot_effects(self._study(X, y, sample_weight, groups, feature_names), max_features)
 
     def _study(self, X: Any, y: Any, sample_weight: Any, groups: Any, feature_names: Any) -> Study:
-        support, table = self.support_, Table(X)
+        support, table = (
+            self.support_,
+            read_table(X, takes_x_as_given(self.estimator, self.importance)),
+        )
         check_labels(self, X, table.labels, self._labels)
         task = self.task_ if self.task_ in ("classification", "regression") else "auto"
-        target = read_target(table, y, sample_weight, groups, task, for_callable=False)
-        covariates = self._selection.covariates
-        target, _ = allow_for_dependence(table, target, covariates, self.rows, warns=False)
+        data = read_dataset(table, y, sample_weight, groups, task=task)
+        data = replace(data, covariates=self._selection.covariates)
         return Study(
-            table,
-            target,
+            *find_structure(data, self.rows, warns=False),
             self._names(feature_names),
             support,
             self._selection.tiers(self.fdr),
-            covariates,
             self._short_list,
             self._selection.boruta.seed,
         )

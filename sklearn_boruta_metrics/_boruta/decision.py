@@ -1,4 +1,7 @@
-"""The decision rule: a binomial test of each column's hits against a fair coin."""
+"""The decision rule: a binomial test of each column's hits against a fair coin.
+
+It is that of Kursa and Rudnicki (2010), Feature Selection with the Boruta Package.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,18 +10,36 @@ import numpy as np
 from scipy.special import bdtr
 from scipy.stats import betabinom
 
+from .._statistics.error_rates import HOPELESS_CHANCE
+
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
 DECISION_NAMES = {CONFIRMED: "Confirmed", TENTATIVE: "Tentative", REJECTED: "Rejected"}
 
-_REAL_CHANCE = 0.02  # of being confirmed; below it, early stopping gives a column up
 _HORIZON = 100  # runs that early stopping looks ahead
 
 
 @dataclass(frozen=True)
-class HitTest:
-    """Two one-sided binomial tests, each at `level`, which includes any correction."""
+class Rules:
+    """The settings that decide a selection's course.
+
+    Attributes
+    ----------
+    level : float
+        Of each of the two one-sided binomial tests, after any correction.
+    holds_bar : bool
+        Whether the bar stays at the best shadow of all the columns, rejected ones included.
+    min_runs : int
+        The fewest early runs.
+    """
 
     level: float
+    holds_bar: bool = True
+    min_runs: int = 0
+
+    @property
+    def n_early_runs(self) -> int:
+        """The runs with a shadow of every column, which give the p-values."""
+        return max(self.runs_to_decide, self.min_runs)
 
     @property
     def runs_to_decide(self) -> int:
@@ -34,7 +55,7 @@ class HitTest:
         """Tell whether a column has no real chance in the coming runs, on a flat prior."""
         misses, n_more = n_runs - hits, min(max_runs - n_runs, _HORIZON)
         affordable = self._margin(n_runs + n_more) - 1 - misses
-        return betabinom.cdf(affordable, n_more, misses + 1, hits + 1) < _REAL_CHANCE
+        return betabinom.cdf(affordable, n_more, misses + 1, hits + 1) < HOPELESS_CHANCE
 
     def _margin(self, n_runs: int) -> int:
         """Fewer hits than this reject a column after `n_runs` runs; fewer misses confirm it."""

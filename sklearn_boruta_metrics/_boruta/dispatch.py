@@ -41,7 +41,7 @@ class Dispatcher:
         starts = range(0, len(runs), per_task)
         tasks = (runs[start : start + per_task] for start in starts if is_wanted())
         if n_jobs == 1:
-            return chain.from_iterable(map(self._importance.answer, tasks))
+            return chain.from_iterable(map(self._importance, tasks))
 
         # scikit-learn's wrappers pass on its configuration, which the built-in engine never reads,
         # and reset the warning filters, which threads share.
@@ -60,4 +60,4 @@ class Dispatcher:
 def _evaluate(payload: Any, runs: list[Run]) -> list[np.ndarray]:
     # If a cluster shrinks to one core, joblib calls this on the client, with the future unresolved.
     importance = payload if callable(payload) else payload.result()
-    return importance.answer(runs)
+    return importance(runs)

@@ -39,6 +39,10 @@ class History:
         both[:, -3:] = self.of_shadows()
         return both
 
+    def medians(self) -> np.ndarray:
+        """Return each column's median importance, as last summarised; -inf if it was in no run."""
+        return np.nan_to_num(self.statistics[:, STATISTICS.index("median")], nan=-np.inf)
+
     def summarise(self) -> None:
         """Bring `statistics` up to date; a column that was never in a run keeps NaN."""
         ordered = self.of_columns()

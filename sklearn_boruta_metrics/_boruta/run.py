@@ -2,10 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from .decision import Rules
+from .history import History
 
 
 class Shadows(NamedTuple):
@@ -18,21 +20,48 @@ class Shadows(NamedTuple):
     seeds: np.ndarray
 
 
-class Effort(Enum):
-    """How much a source with exact scores should do besides. Other sources always get USUAL."""
-
-    NONE = auto()  # nothing else has been earning hits
-    USUAL = auto()
-    MORE = auto()  # some column owes its hits to it
-
-
 class Run(NamedTuple):
     """One fit to make. Its answer is an importance for each column, then for each shadow."""
 
     columns: np.ndarray
     shadows: Shadows
     seed: int
-    effort: Effort = Effort.USUAL
+    options: Any = None  # from a schedule to its own importance
+
+
+class Outcome(NamedTuple):
+    """What a run showed, for the columns that were not yet rejected."""
+
+    columns: np.ndarray
+    of_columns: np.ndarray
+    of_shadows: np.ndarray
+
+    @property
+    def bar(self) -> float:
+        """The importance that a hit has to exceed: the best shadow's, and 0."""
+        return max(self.of_shadows.max(), 0.0)
+
+
+class Schedule(ABC):
+    """An importance's say in what its runs hold. It is kept with the loop, so it holds no data."""
+
+    first_batch: int  # the runs before any column may leave
+
+    @abstractmethod
+    def start_batch(self, in_play: np.ndarray, n_runs: int) -> np.ndarray:
+        """Return the columns that the next batch makes shadows of."""
+
+    @abstractmethod
+    def complete(self, run: Run, number: int) -> Run:
+        """Add any further shadows or options to a run of the current batch."""
+
+    @abstractmethod
+    def record(self, run: Run, number: int, outcome: Outcome) -> None:
+        """Take note of a run's outcome."""
+
+    @abstractmethod
+    def comparable(self, history: History) -> History:
+        """Return the part of the history that is on the scale of the early runs' shadows."""
 
 
 class Importance(ABC):
@@ -40,20 +69,17 @@ class Importance(ABC):
 
     usable: np.ndarray  # the mask of the columns to test
     fingerprint: object  # of X, as this source reads it
-    # Scores that no run changes, though it may give a column more. A source that has them can
-    # afford a shadow of every column in every run.
-    exact: np.ndarray | None = None
     takes_gaps = True  # is known to take NaN and infinity
     releases_gil = False
     runs_per_task = 1  # fewer than this waste work
 
     @abstractmethod
-    def __call__(self, run: Run) -> np.ndarray:
-        """Return the importance of each of the run's columns, then of each of its shadows."""
+    def schedule(self, rules: Rules) -> Schedule:
+        """Return the schedule of a new selection."""
 
-    def answer(self, runs: list[Run]) -> list[np.ndarray]:
+    @abstractmethod
+    def __call__(self, runs: list[Run]) -> list[np.ndarray]:
         """Answer some runs of one batch, each just as if it came alone."""
-        return [self(run) for run in runs]
 
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes. The guess picks where it runs, never what it returns."""

@@ -30,7 +30,7 @@ _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 def explain(study: Study) -> "pd.DataFrame":
     """Return a row per selected column: the covariates, then the rest in short-list order."""
     pandas = require("pandas", "report")
-    columns = [*study.covariates.tolist(), *study.best(study.table.n_columns)]
+    columns = [*study.data.covariates.tolist(), *study.best(study.data.table.n_columns)]
     names = [study.names[column] for column in columns]
     index = pandas.Index(names, name="feature", tupleize_cols=False)
     if not columns:
@@ -38,13 +38,13 @@ def explain(study: Study) -> "pd.DataFrame":
 
     # The order was chosen on other halves and trees, whose luck must not flatter these scores.
     seed = study.seed + 1
-    forest = Forest(Sample.draw(study.table, study.target, MAX_ROWS, seed), columns, seed)
+    forest = Forest(Sample.draw(study.data, study.structure, MAX_ROWS, seed), columns, seed)
     alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
     leaders = _leaders(forest.profiles)
     helps_others = _interaction_test(forest, leaders, alone)
 
     sample = study.sample(len(columns))
-    aspects, n_rows = Aspects(sample, study.target), len(sample.weights)
+    aspects, n_rows = Aspects(sample, study.data.target), len(sample.weights)
     outputs = _leak_scores(sample, aspects)
     shapes, subjects, closest = [], [], alone.copy()
     for place, cells in enumerate(sample.read(columns)):

@@ -1,12 +1,11 @@
 """Order columns so that each adds the most to those before it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from .._input.table import Table
-from .._input.target import Target
+from .._input.dataset import Dataset
+from .._rows.structure import RowStructure
 from .forest import INTERCHANGEABLE, MAX_ROWS, Forest
 from .sample import Sample
 
@@ -21,8 +20,7 @@ _CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
 
 
 def order_columns(
-    table: Table,
-    target: Target,
+    data: Dataset,
     columns: Sequence[int],
     given: Sequence[int],
     size: int,
@@ -36,12 +34,11 @@ def order_columns(
     """
     if len(columns) <= 1 or not size:
         return list(columns[:size])
-    if "groups" in target.inferred:
-        # These columns have passed a test in blocks. Holding blocks out again would rank them by
-        # how well they extrapolate, which latitude, say, does not.
-        target = replace(target, groups=None)
+    # Only given groups are held out whole. These columns have passed a test in any blocks that were
+    # found, and holding those out again would rank them by how well they extrapolate.
+    structure = RowStructure(groups=data.groups)
     everything = [*given, *columns]
-    forest = Forest(Sample.draw(table, target, MAX_ROWS, seed), everything, seed)
+    forest = Forest(Sample.draw(data, structure, MAX_ROWS, seed), everything, seed)
     search = _Search(forest, len(given))
     search.extend(size)
     chosen = search.reconsider() if is_final and size <= _CAREFUL_STEPS else search.listed

@@ -49,7 +49,7 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
     if not columns:
         raise ValueError("There is nothing to plot: no column is selected. Set min_features.")
     sample = study.sample(len(columns))
-    aspects, rng = Aspects(sample, study.target), np.random.default_rng(study.seed)
+    aspects, rng = Aspects(sample, study.data.target), np.random.default_rng(study.seed)
     # Rare rows are over-represented in the sample; dots are drawn by weight to undo that.
     dots = np.argsort(rng.exponential(size=len(sample.weights)) / sample.weights)[:_MOST_DOTS]
     shows_all = len(sample.values) == 1 and len(aspects.all) <= len(_COLOURS)

@@ -1,6 +1,5 @@
 """Take a sample of the rows, and read a few columns and the target on them."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._input.cells import Cells
-from .._input.hazard import martingale_residuals
+from .._input.dataset import Dataset
 from .._input.table import Table
-from .._input.target import Kind, Target
+from .._input.target import Kind
+from .._rows.structure import RowStructure
+from .._statistics.hazard import martingale_residuals
 
-_LEAST_WEIGHT = 1e-9  # of the largest, so that sums in float32 stay meaningful
 _OUTLIERS = 0.002  # the share of amounts, at each end, that is pulled in
-_CELLS_PER_READ = 2**20
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,10 @@ class Sample:
     groups: np.ndarray
 
     @classmethod
-    def draw(cls, table: Table, target: Target, size: int, seed: int) -> Self:
+    def draw(cls, data: Dataset, structure: RowStructure, size: int, seed: int) -> Self:
         """Take all the rows, or about `size` of them if there are more."""
-        values, classes = _outputs(target)
-        weights = np.ones(table.n_rows)
-        if target.weights is not None:
-            weights = np.maximum(target.weights / target.weights.max(), _LEAST_WEIGHT)
+        table, target, weights = data.table, data.target, data.relative_weights
+        values, classes = _outputs(data)
         rows = np.arange(table.n_rows)
         if table.n_rows > size:
             # Rare classes and extreme amounts get more than their share, and lower weights.
@@ -60,9 +57,8 @@ class Sample:
             chance = np.minimum(size * appeal / appeal.sum(), 1)
             rows = np.flatnonzero(np.random.default_rng(seed).random(len(rows)) < chance)
             weights = weights[rows] / chance[rows]
-            table = copy.copy(table)
-            table.keep_rows(rows)
-        groups = rows if target.groups is None else target.groups[rows]
+            table = table.take_rows(rows)
+        groups = rows if structure.groups is None else structure.groups[rows]
         return cls(
             table,
             target.kind,
@@ -74,14 +70,9 @@ class Sample:
         )
 
     def read(self, columns: Sequence[int]) -> Iterator[Cells]:
-        """Yield the cells of each column. Neighbours are read together, which is faster."""
-        longest = max(_CELLS_PER_READ // self.table.n_rows, 1)
-        for run in np.split(np.asarray(columns), np.flatnonzero(np.diff(columns) != 1) + 1):
-            for part in (run[start : start + longest] for start in range(0, len(run), longest)):
-                block = self.table.read(int(part[0]), int(part[-1]) + 1)
-                special = block.categories | block.times
-                for place, values in enumerate(block.values):
-                    yield special.get(place) or Cells(values.astype(np.float64))
+        """Yield the cells of each column."""
+        for block in self.table.blocks(columns):
+            yield from block.cells()
 
     def targets(self, most: int, rng: np.random.Generator) -> np.ndarray:
         """Return what a model should predict: up to `most` rows, centred, of total variance 1.
@@ -111,12 +102,13 @@ def standardise(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return values / (np.sqrt(np.average(values**2, axis=-1, weights=weights).sum()) or 1)
 
 
-def _outputs(target: Target) -> tuple[np.ndarray, list[list[Any]]]:
+def _outputs(data: Dataset) -> tuple[np.ndarray, list[list[Any]]]:
+    target = data.target
     if target.kind is Kind.AMOUNTS:
         return target.values, []
     if target.kind is not Kind.CLASSES:
         event, time = target.values
-        return martingale_residuals(event, time, target.weights)[None], []
+        return martingale_residuals(event, time, data.weights)[None], []
     codes, classes = [], []
     for values, labels in zip(target.values, target.classes, strict=True):
         if not labels:  # beside a callable importance, numbers stay as they were given

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.table import Table
+from .._input.dataset import Dataset
 from .._input.target import Kind, Target
 
 
@@ -39,12 +39,7 @@ def check_target(target: Target) -> None:
 
 
 def make_short_list(
-    table: Table,
-    target: Target,
-    tiers: Sequence[np.ndarray],
-    covariates: np.ndarray,
-    size: int | None,
-    seed: int,
+    data: Dataset, tiers: Sequence[np.ndarray], size: int | None, seed: int
 ) -> ShortList | None:
     """Prepare to keep `size` columns, or return None for no limit.
 
@@ -52,16 +47,16 @@ def make_short_list(
     """
     if size is None:
         return None
+    covariates = data.covariates
     n_candidates = len(np.setdiff1d(np.flatnonzero(np.any(tiers, axis=0)), covariates))
     order = []
     if n_candidates > size:
-        order = best_first(table, target, tiers, covariates, size, seed, is_final=True)
+        order = best_first(data, tiers, covariates, size, seed, is_final=True)
     return ShortList(size, covariates.tolist(), order)
 
 
 def best_first(
-    table: Table,
-    target: Target,
+    data: Dataset,
     tiers: Sequence[np.ndarray],
     covariates: np.ndarray,
     size: int,
@@ -75,5 +70,5 @@ def best_first(
     for tier in tiers:
         given = [*covariates.tolist(), *order]
         columns = np.setdiff1d(np.flatnonzero(tier), given).tolist()
-        order += order_columns(table, target, columns, given, size - len(order), seed, is_final)
+        order += order_columns(data, columns, given, size - len(order), seed, is_final)
     return order

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._input.table import Table
-from .._input.target import Target
+from .._input.dataset import Dataset
+from .._rows.structure import RowStructure
 from .sample import Sample
 from .short_list import ShortList, best_first
 
@@ -18,12 +18,11 @@ _ROW_LIMITS = (5_000, 100_000)
 class Study:
     """What `explain` and `plot_effects` work from."""
 
-    table: Table
-    target: Target
+    data: Dataset
+    structure: RowStructure
     names: list[Any]  # of all the columns
     support: np.ndarray
     tiers: list[np.ndarray]  # as for `make_short_list`
-    covariates: np.ndarray
     short_list: ShortList | None
     seed: int
 
@@ -32,11 +31,11 @@ class Study:
         order = self.short_list.order if self.short_list else []
         known = [column for column in order if self.support[column]][:count]
         tiers = [tier & self.support for tier in self.tiers] + [self.support]
-        given = np.array([*self.covariates, *known], np.intp)
-        rest = best_first(self.table, self.target, tiers, given, count - len(known), self.seed)
+        given = np.array([*self.data.covariates, *known], np.intp)
+        rest = best_first(self.data, tiers, given, count - len(known), self.seed)
         return known + rest
 
     def sample(self, n_columns: int) -> Sample:
         """Return enough rows for averages: more than a forest could afford."""
         n_rows = int(np.clip(_CELLS // n_columns, *_ROW_LIMITS))
-        return Sample.draw(self.table, self.target, n_rows, self.seed)
+        return Sample.draw(self.data, self.structure, n_rows, self.seed)

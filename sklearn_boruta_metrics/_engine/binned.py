@@ -7,11 +7,12 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from scipy import sparse
 
-from .._boruta.shadows import Shuffler
-from .._input.table import Block, Table
+from .._input.table import Block, Table, split_columns
+from .._rows.covariate_fit import CovariateFit
+from .._rows.shuffles import Shuffler
+from .._rows.structure import RowStructure
 from . import sizing
 from .binning import rank_bins
-from .covariates import Covariates
 from .store import N_BINS, Store
 
 _CELLS_PER_BLOCK = 2**18  # converted to floats at a time
@@ -41,10 +42,10 @@ class BinnedTable:
     """
 
     def __init__(
-        self, table: Table, groups: np.ndarray | None, covariates: Covariates | None, n_jobs: int
+        self, table: Table, structure: RowStructure, covariates: CovariateFit | None, n_jobs: int
     ) -> None:
         self.n_rows, self.n_columns = table.n_rows, table.n_columns
-        self.shuffler = Shuffler(groups)
+        self.shuffler = Shuffler(structure)
         self._pooled: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
         self._cuts = np.zeros((self.n_columns, 5), np.uint8)
@@ -95,16 +96,15 @@ class BinnedTable:
             usual=np.full(self.n_columns, -1, np.int16),
         )
 
-    def _dense_jobs(self, table: Table, covariates: Covariates | None) -> Iterator[Any]:
+    def _dense_jobs(self, table: Table, covariates: CovariateFit | None) -> Iterator[Any]:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
         # Rows lie together in memory, so even a tall table is read a few columns at a time.
         n_cells = min(max(8 * self.n_rows, _CELLS_PER_BLOCK), 4 * _CELLS_PER_BLOCK)
-        step = sizing.block_columns(n_cells, self.n_rows)
-        for start in range(0, self.n_columns, step):
-            yield delayed(self._add_block)(start, table.read(start, start + step), covariates)
+        for block in table.blocks(n_cells=n_cells):
+            yield delayed(self._add_block)(block, covariates)
 
-    def _add_block(self, start: int, block: Block, covariates: Covariates | None) -> None:
-        columns = start + np.arange(len(block.values))
+    def _add_block(self, block: Block, covariates: CovariateFit | None) -> None:
+        columns, start = block.columns, block.columns[0]
         bins = self.store.bins.reshape(self.n_columns, -1)[start : start + len(columns)]
         is_ordered = np.ones(len(columns), np.bool_)
         is_ordered[list(block.categories)] = False
@@ -138,10 +138,7 @@ class BinnedTable:
         widths[is_whole] = self.n_rows
         for width in np.unique(widths):
             add: Callable[..., None] = self._add_whole if width == self.n_rows else self._add_stored
-            alike = np.flatnonzero(widths == width)
-            step = sizing.block_columns(_CELLS_PER_BLOCK, width)
-            for start in range(0, len(alike), step):
-                columns = alike[start : start + step]
+            for columns in split_columns(np.flatnonzero(widths == width), width):
                 yield delayed(add)(columns, matrix[:, columns])
 
     def _add_whole(self, columns: np.ndarray, part: Any) -> None:

@@ -11,7 +11,7 @@ from .lanes import WIDTH
 
 MIN_FILL = 1 / 64  # of rows unlike the usual value; a search of emptier columns makes `words` dense
 EXPLAINED_VIEWS = 8  # each residual is scanned in every run, which would slow `forty_classes`
-PEELED_COLUMNS = 32  # newly taken out of a view at a time; `near_copies` has 150 that do one job
+FITTED_COLUMNS = 32  # newly taken out of a view at a time; `near_copies` has 150 that do one job
 # Each column is tried with every two of the first 64 (`three_way`), and three of 16 (`four_way`).
 LEADING_COLUMNS = {2: 64, 3: 16}
 _PAIR_COLUMNS = 8192  # past this, trying every pair takes longer than the rest of a fit
@@ -19,7 +19,7 @@ _COLUMNS_PER_BLOCK = 4096
 
 
 def n_partners(n_columns: int) -> int:
-    """Return how many of the most promising columns are paired with all the others."""
+    """Return how many of the highest-scoring columns are paired with all the others."""
     return min(n_columns, _PAIR_COLUMNS**2 // n_columns)
 
 
@@ -41,11 +41,6 @@ def scan_piece(n_rows: int, n_columns: int, n_views: int) -> tuple[int, int]:
     n_columns = min(n_columns, max(2 * _COLUMNS_PER_BLOCK, n_rows // 4))
     by_scores = max(2**19 // (n_columns * n_views), WIDTH // n_views)
     return n_columns, max(min(2**23 // n_rows, by_scores), 1)
-
-
-def block_columns(n_cells: int, n_rows: int) -> int:
-    """Return how many columns to convert at a time."""
-    return min(math.ceil(n_cells / n_rows), _COLUMNS_PER_BLOCK)
 
 
 # The forest.
@@ -85,7 +80,7 @@ def n_tiles(n_rows: int, n_columns: int) -> int:
     return math.ceil(n_columns / min(_COLUMNS_PER_BLOCK, _CELLS_PER_TILE // n_rows))
 
 
-def n_camps(n_outputs: int, n_classes: int) -> int:
+def n_dichotomies(n_outputs: int, n_classes: int) -> int:
     """Return how many ways a run splits many classes in two; `many_classes` needs over 32."""
     return max(min(max(2 * n_classes, 16), 64), 4 * n_outputs)
 

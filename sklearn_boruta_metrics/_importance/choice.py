@@ -2,12 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.base import is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
 
 from .._boruta.run import Importance
-from .._input.table import Table
-from .._input.target import Kind, Target
+from .._input.dataset import Dataset
+from .._input.target import Kind
+from .._rows.structure import RowStructure
+from .._support.callers import has_open_parameter
+from .._support.pipelines import parts
 
 _CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",), Kind.SURVIVAL: ()}
 
@@ -27,10 +30,20 @@ def task_of(estimator: Any, task: str) -> str:
     return implied
 
 
+def takes_x_as_given(estimator: Any, importance: Any) -> bool:
+    """Tell whether the user's own code picks columns by dtype or parses them, as it knows them."""
+    picks_by_dtype = any(isinstance(part, ColumnTransformer) for part in parts(estimator))
+    return callable(importance) or picks_by_dtype
+
+
+def needs_every_row(importance: Any) -> bool:
+    """Tell whether a callable could not be told how many copies each distinct row stands for."""
+    return callable(importance) and not has_open_parameter(importance, "sample_weight")
+
+
 def choose_importance(
-    table: Table,
-    target: Target,
-    covariates: np.ndarray,
+    data: Dataset,
+    structure: RowStructure,
     *,
     estimator: Any,
     importance: Any,
@@ -39,6 +52,7 @@ def choose_importance(
     n_jobs: int,
 ) -> Importance:
     """Build the source. Each is imported here, so that the package loads without Numba."""
+    target = data.target
     n_trees = None if isinstance(n_estimators, str) else int(n_estimators)
     if callable(importance):
         from .function import FunctionImportance
@@ -48,7 +62,7 @@ def choose_importance(
                 "A callable importance fits its own model, so estimator, n_estimators and "
                 "criterion would be ignored. Leave them at their defaults."
             )
-        return FunctionImportance(importance, table, target, covariates)
+        return FunctionImportance(importance, data, structure)
 
     if target.kind is Kind.SURVIVAL and estimator is None and importance != "auto":
         raise ValueError(
@@ -70,9 +84,8 @@ def choose_importance(
         from .builtin import built_in_importance
 
         return built_in_importance(
-            table,
-            target,
-            covariates,
+            data,
+            structure,
             measure=importance,
             entropy=criterion == "entropy",
             n_trees=n_trees,
@@ -86,4 +99,4 @@ def choose_importance(
         estimator = explainable_forest(target.kind, criterion)
     measure = "permutation" if importance == "auto" else importance
     model = prepare_model(estimator, n_trees, single_thread=n_jobs > 1)
-    return ModelImportance(model, measure, table, target, covariates)
+    return ModelImportance(model, measure, data, structure)

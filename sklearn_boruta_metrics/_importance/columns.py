@@ -9,55 +9,49 @@ import numpy as np
 from scipy import sparse
 
 from .._boruta.run import Run
-from .._boruta.shadows import Shuffler, differ
 from .._input.cells import Cells
 from .._input.containers import take
+from .._input.dataset import Dataset
 from .._input.fingerprint import fingerprint
-from .._input.table import Block, Table
+from .._input.table import Table
+from .._rows.adjustment import Adjustment
+from .._rows.shuffles import Shuffler, differ
+from .._rows.structure import RowStructure
 from .._support.optional import require
-from .adjustment import Adjustment
 from .containers import stack
-
-_CELLS_PER_BLOCK = 2**17
-NO_COVARIATES = np.empty(0, np.intp)
 
 
 class Columns:
     """A table in one container, from which each run's columns and shadows are assembled.
 
-    Parameters
-    ----------
-    categories : {"given", "labels", "codes"}
-        "given" keeps X as it is. The others turn whatever has an order into floats, and the rest
-        into pandas categories: of text with gaps, or of integers with a code for the gaps. Times
-        are standardised, since seconds from 1970 would swamp a linear model's other columns.
-    covariates : ndarray of int
-        Columns that are in every table and never tested. The others are adjusted for them.
+    Covariates are in every run and never tested; the other columns are adjusted for them.
+
+    Unless the table is passed on as it is, whatever has an order becomes floats, and the rest
+    pandas categories: of text with gaps or, with `as_codes`, of integers with a code for the gaps.
+    Times are standardised, since seconds from 1970 would swamp a linear model's other columns.
     """
 
-    def __init__(
-        self, table: Table, groups: np.ndarray | None, categories: str, covariates: np.ndarray
-    ) -> None:
+    def __init__(self, data: Dataset, structure: RowStructure, as_codes: bool = False) -> None:
+        table, covariates = data.table, data.covariates
         self.covariates = covariates
-        self._n_rows, self._shuffler = table.n_rows, Shuffler(groups)
+        self._n_rows, self._shuffler = table.n_rows, Shuffler(structure)
         flags = np.zeros((4, table.n_columns), np.bool_)
         self.usable, self.has_gaps, self.is_category, self._varies = flags
-        table.refuses_spellings = categories != "given"
-        self.fingerprint: list[object] = [covariates.tolist()]
-        converts = categories != "given" and not table.is_numeric_array
+        self.fingerprint: list[object] = []
+        converts = not (table.is_passed_on or table.is_numeric_array)
         converted: list[Any] = []
-        for start, block in _blocks(table):
-            part = slice(start, start + len(block.values))
+        for block in table.blocks():
+            part, start = block.columns, block.columns[0]
             values = block.values.astype(np.float64)
             self.usable[part] = differ(values, values[:, :1])
             self.has_gaps[part] = ~np.isfinite(values).all(axis=1)
             self._varies[part] = self._shuffler.varies_within_groups(values)
-            self.is_category[part][list(block.categories)] = True
+            self.is_category[part[list(block.categories)]] = True
             self.fingerprint.append(fingerprint(values))
             if converts:
                 converted += list(values)
                 for place, cells in block.categories.items():
-                    converted[start + place] = _categorical(cells, categories)
+                    converted[start + place] = _categorical(cells, as_codes)
                 for place in block.times:
                     converted[start + place] = _standardised(values[place])
 
@@ -99,8 +93,8 @@ class Columns:
     def _adjusted(self, table: Table) -> Iterator[tuple[int, Any]]:
         """Yield each column with the rows to take it from, noting how it then varies in groups."""
         adjustment = Adjustment(table, self.covariates)
-        for start, block in _blocks(table):
-            for column, values in enumerate(block.values.astype(np.float64), start):
+        for block in table.blocks():
+            for column, values in zip(block.columns, block.values.astype(np.float64), strict=True):
                 if not self.usable[column]:
                     yield column, slice(None)
                     continue
@@ -109,20 +103,14 @@ class Columns:
                 yield column, rows
 
 
-def _blocks(table: Table) -> Iterator[tuple[int, Block]]:
-    step = max(_CELLS_PER_BLOCK // table.n_rows, 1)
-    for start in range(0, table.n_columns, step):
-        yield start, table.read(start, start + step)
-
-
 def _standardised(values: np.ndarray) -> np.ndarray:
     known = values[np.isfinite(values)]
     return (values - known.mean()) / (known.std() or 1.0) if len(known) else values
 
 
-def _categorical(cells: Cells, categories: str) -> Any:
+def _categorical(cells: Cells, as_codes: bool) -> Any:
     pandas = require("pandas", "report")
-    if categories == "labels":
+    if not as_codes:
         return pandas.Categorical(
             pandas.Series(cells.values).map(dict(enumerate(map(str, cells.levels or ()))))
         )

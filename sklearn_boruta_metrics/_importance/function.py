@@ -8,32 +8,29 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._boruta.run import Importance, Run
-from .._input.table import Table
-from .._input.target import Target
+from .._boruta.run import Run
+from .._input.dataset import Dataset
+from .._rows.structure import RowStructure
 from .._support.callers import has_open_parameter
-from .columns import NO_COVARIATES, Columns
+from .columns import Columns
 from .content import content_digest
+from .relative import RelativeImportance
 
 
-class FunctionImportance(Importance):
+class FunctionImportance(RelativeImportance):
     """Calls ``function(X, y)`` on any covariates, then the columns in play, then the shadows."""
 
     def __init__(
-        self,
-        function: Callable[..., Any],
-        table: Table,
-        target: Target,
-        covariates: np.ndarray = NO_COVARIATES,
+        self, function: Callable[..., Any], data: Dataset, structure: RowStructure
     ) -> None:
-        self.function, self.y = function, target.given
+        self.function, self.y = function, data.target.given
         if nw.dependencies.is_pandas_dataframe(self.y) or nw.dependencies.is_pandas_series(self.y):
             self.y = self.y.reset_index(drop=True)  # as X's is, so that pandas aligns the two
-        metadata = {"sample_weight": target.weights, "groups": target.groups}
+        # What the user passed has to reach the callable. What was found is only on offer.
+        takes_groups = data.groups is not None or has_open_parameter(function, "groups")
+        groups = structure.groups if takes_groups else None
+        metadata = {"sample_weight": data.weights, "groups": groups}
         self.metadata = {name: value for name, value in metadata.items() if value is not None}
-        for name in target.inferred:
-            if not has_open_parameter(function, name):
-                self.metadata.pop(name, None)
         for name in self.metadata:
             try:
                 inspect.signature(function).bind_partial(**{name: None})
@@ -43,15 +40,15 @@ class FunctionImportance(Importance):
                     f"Add a {name} parameter to the callable, or fit without {name}."
                 ) from None
 
-        self.columns = Columns(table, target.groups, "given", covariates)
+        self.columns = Columns(data, structure)
         self.usable = self.columns.usable
         self.fingerprint = self.columns.fingerprint, content_digest(function)
-        self.labels = table.labels or range(table.n_columns)
+        self.labels = data.table.labels or range(data.table.n_columns)
         self.prefix = "shadow_"
         while any(str(label).startswith(self.prefix) for label in self.labels):
             self.prefix = f"_{self.prefix}"
 
-    def __call__(self, run: Run) -> np.ndarray:
+    def measure(self, run: Run) -> np.ndarray:
         """Call the function on copies, and check its answer."""
         covariates = self.columns.covariates
         names = [self.labels[column] for column in (*covariates, *run.columns)]

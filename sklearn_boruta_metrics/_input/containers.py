@@ -18,6 +18,20 @@ def as_array(X: Any) -> Any:
     )
 
 
+def as_slice(positions: np.ndarray) -> slice | np.ndarray:
+    """Turn consecutive positions into a slice, which picks them without a copy."""
+    is_range = len(positions) and (np.diff(positions) == 1).all()
+    return slice(int(positions[0]), int(positions[-1]) + 1) if is_range else positions
+
+
+def columns_of(data: Any) -> list[Any]:
+    """Split an array into one-dimensional ones, or a series or a frame into narwhals series."""
+    if isinstance(data, np.ndarray):
+        return list(data.reshape(len(data), -1).T)
+    data = nw.from_native(data, eager_only=True, allow_series=True)
+    return [data] if isinstance(data, nw.Series) else list(data.iter_columns())
+
+
 def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
     """Pick either rows or columns by position, keeping the container, its dtypes and its index."""
     if hasattr(data, "iloc"):

@@ -12,25 +12,27 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from .containers import as_slice
+
 
 class Batch(NamedTuple):
     """Columns of one dtype, one to a row: their cells, or places in `dictionary`, -1 for gaps."""
 
-    places: list[int]  # within the range that was asked for
+    places: list[int]  # among the columns that were asked for
     cells: np.ndarray
     dictionary: np.ndarray | None = None
     is_categorical: bool = False
 
 
-def read_batches(frame: Any, start: int, stop: int) -> Iterator[Batch]:
-    """Yield a range of a narwhals frame's columns. An ordered category comes as its ranks."""
+def read_batches(frame: Any, columns: np.ndarray) -> Iterator[Batch]:
+    """Yield some of a narwhals frame's columns. An ordered category comes as its ranks."""
     if frame.implementation.is_pandas():
-        return _pandas_batches(frame.to_native(), start, stop)
+        return _pandas_batches(frame.to_native(), columns)
     if frame.implementation.is_polars():
-        return _polars_batches(list(map(frame.to_native().to_series, range(start, stop))))
+        return _polars_batches(list(map(frame.to_native().to_series, columns.tolist())))
     if frame.implementation.is_pyarrow():
-        return _arrow_batches(list(map(frame.to_native().column, range(start, stop))))
-    return _arrow_batches(frame[:, start:stop].to_arrow().columns)
+        return _arrow_batches(list(map(frame.to_native().column, columns.tolist())))
+    return _arrow_batches(frame[:, columns.tolist()].to_arrow().columns)
 
 
 def convert_pandas_objects(column: np.ndarray, types: set[type]) -> np.ndarray | None:
@@ -60,17 +62,15 @@ def _ranks(codes: np.ndarray) -> np.ndarray:
     return np.where(codes < 0, np.nan, codes)
 
 
-def _pandas_batches(frame: Any, start: int, stop: int) -> Iterator[Batch]:
+def _pandas_batches(frame: Any, positions: np.ndarray) -> Iterator[Batch]:
     pandas = nw.dependencies.get_pandas()
-    dtypes = frame.dtypes.tolist()[start:stop]
+    dtypes = frame.dtypes.to_numpy()[positions].tolist()
     # Hashing a categorical dtype would read all its levels.
     keys = (None if isinstance(dtype, pandas.CategoricalDtype) else dtype for dtype in dtypes)
     for places in _places_by(keys):
         dtype = dtypes[places[0]]
-        if len(places) == len(dtypes):
-            part = frame.iloc[:, start:stop]  # a view
-        else:
-            part = frame.take(np.add(places, start), axis=1)
+        picked = as_slice(positions[places])
+        part = frame.iloc[:, picked] if isinstance(picked, slice) else frame.take(picked, axis=1)
         if isinstance(dtype, np.dtype):
             yield Batch(places, part.to_numpy().T)
         elif dtype.kind in "biuf":

@@ -1,7 +1,9 @@
 """Take X as users have it: an array, a sparse matrix or a data frame."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -15,7 +17,7 @@ from .cells import (
     labels_from_objects,
     read_array,
 )
-from .containers import as_array
+from .containers import as_array, as_slice, take
 from .frames import Batch, read_batches
 from .labels import column_labels
 from .spellings import SpellingError
@@ -25,17 +27,27 @@ _MAX_COLUMNS = 1_000_000
 _MAX_ROWS = 100_000_000
 _MAX_CELLS = 4_000_000_000
 _MAX_STORED_VALUES = 1_000_000_000
+_CELLS_PER_BLOCK, _COLUMNS_PER_BLOCK = 2**18, 4096
+_FEW_ROWS = 4  # one in so many
 
 
 @dataclass(frozen=True)
 class Block:
     """Some columns of a table, one to a row; a category's values number its levels."""
 
+    columns: np.ndarray  # their positions in the table
     values: np.ndarray
-    categories: dict[int, Cells]  # by place in the block
+    categories: dict[int, Cells] = field(default_factory=dict)  # by place in the block
     times: dict[int, Cells] = field(default_factory=dict)  # likewise; their values are seconds
 
+    def cells(self) -> Iterator[Cells]:
+        """Yield the columns one by one."""
+        special = self.categories | self.times
+        for place, values in enumerate(self.values):
+            yield special.get(place) or Cells(values.astype(np.float64))
 
+
+@dataclass(frozen=True)
 class Table:
     """A checked view of X that converts columns only when they are read.
 
@@ -45,24 +57,32 @@ class Table:
         A sparse matrix is CSC, with sorted indices and no duplicates.
     labels : list or None
         A frame's column labels, of any type.
+    is_passed_on : bool
+        Whether the user's own code gets X as it is. That may know how to parse text such as
+        ``$1,200``, which is then read as a category rather than refused.
     rows : slice or ndarray
-        The rows that are read.
-    refuses_spellings : bool
-        Whether text such as ``$1,200`` is an error. Turn it off when the user's own code gets X as
-        it is, and may know how to parse it; it is then a category.
+        The rows of `data` that are read.
     """
 
-    def __init__(self, X: Any) -> None:
-        self.labels = column_labels(X)
-        if sparse.issparse(X) and X.ndim == 2:
-            _check_size(X)  # first, since converting takes memory for every row or column
-            X = _canonical_csc(X)
-        self.data = nw.from_native(X, eager_only=True) if self.labels is not None else as_array(X)
-        _check_size(self.data)
-        self.n_rows, self.n_columns = self.data.shape
-        self.rows: Any = slice(None)
-        self.refuses_spellings = True
-        self.is_numeric_array = self.labels is None and self.data.dtype.kind in "biuf"
+    data: Any
+    labels: list[Any] | None
+    is_passed_on: bool
+    rows: Any
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows that are read."""
+        return self.data.shape[0] if isinstance(self.rows, slice) else len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        """The number of columns."""
+        return self.data.shape[1] if self.labels is None else len(self.labels)
+
+    @property
+    def is_numeric_array(self) -> bool:
+        """Whether X is a dense or sparse array of numbers."""
+        return self.labels is None and self.data.dtype.kind in "biuf"
 
     @property
     def has_time_index(self) -> bool:
@@ -73,34 +93,49 @@ class Table:
         is_time = index.dtype.kind in "mM" or index.inferred_type == "period"
         return is_time and (index.is_monotonic_increasing or index.is_monotonic_decreasing)
 
-    def keep_rows(self, rows: np.ndarray) -> None:
-        """Read only these rows from now on, given by position among those kept so far."""
-        self.rows = rows if isinstance(self.rows, slice) else self.rows[rows]
-        self.n_rows = len(rows)
+    def take_rows(self, rows: np.ndarray) -> Self:
+        """Return a view of some of the rows."""
+        return replace(self, rows=rows if isinstance(self.rows, slice) else self.rows[rows])
 
     def name(self, column: int) -> str:
         """Return a column's name for messages."""
         return repr(f"x{column}" if self.labels is None else self.labels[column])
 
-    def read(self, start: int, stop: int) -> Block:
-        """Read a range of columns as numbers: a view where possible."""
-        if sparse.issparse(self.data):
-            return Block(self.data[:, start:stop][self.rows].toarray().T, {})
-        stop = min(stop, self.n_columns)
-        n_columns = stop - start
-        if self.labels is None:
-            batches = [Batch(list(range(n_columns)), self.data[:, start:stop].T)]
-        else:
-            batches = list(read_batches(self.data, start, stop))
-        if len(batches) == 1 and _holds_numbers(batches[0]):
-            return Block(batches[0].cells.T[self.rows].T, {})
+    def blocks(self, columns: Any = None, n_cells: int = _CELLS_PER_BLOCK) -> Iterator[Block]:
+        """Read some columns, or all of them, about `n_cells` at a time."""
+        columns = np.arange(self.n_columns) if columns is None else columns
+        return map(self.read, split_columns(columns, self.n_rows, n_cells))
 
-        block = Block(np.empty((n_columns, self.n_rows)), {})
+    def read(self, columns: Any) -> Block:
+        """Read the columns at these positions as numbers: a view where possible."""
+        columns = np.asarray(columns)
+        batches = list(self.batches(columns))
+        if len(batches) == 1 and _holds_numbers(batches[0]):
+            return Block(columns, batches[0].cells)
+        block = Block(columns, np.empty((len(columns), self.n_rows)))
         for batch in batches:
-            self._fill(block, batch._replace(cells=batch.cells[:, self.rows]), start)
+            self._fill(block, batch)
         return block
 
-    def _fill(self, block: Block, batch: Batch, start: int) -> None:
+    def batches(self, columns: np.ndarray) -> Iterator[Batch]:
+        """Yield the columns' cells as they are stored, with no text parsed."""
+        if self.labels is None:
+            yield Batch(list(range(len(columns))), self._of_array(as_slice(columns)).T)
+        elif _FEW_ROWS * self.n_rows < len(self.data):  # pick them before any text is encoded
+            part = take(take(self.data.to_native(), columns=columns.tolist()), rows=self.rows)
+            yield from read_batches(nw.from_native(part, eager_only=True), np.arange(len(columns)))
+        else:
+            for batch in read_batches(self.data, columns):
+                yield batch._replace(cells=batch.cells[:, self.rows])
+
+    def _of_array(self, columns: Any) -> np.ndarray:
+        if sparse.issparse(self.data):
+            return self.data[:, columns][self.rows].toarray()
+        if isinstance(columns, slice) or isinstance(self.rows, slice):
+            return self.data[self.rows, columns]
+        return self.data[np.ix_(self.rows, columns)]
+
+    def _fill(self, block: Block, batch: Batch) -> None:
         if _holds_numbers(batch):
             block.values[batch.places] = batch.cells
             return
@@ -111,7 +146,8 @@ class Table:
                 block.times[place] = Cells(block.values[place], is_time=True, is_date=is_date)
             return
         for place, column in zip(batch.places, batch.cells, strict=True):
-            cells = self._read_column(column, batch, f"Column {self.name(start + place)} of X")
+            label = f"Column {self.name(int(block.columns[place]))} of X"
+            cells = self._read_column(column, batch, label)
             block.values[place] = cells.values
             if cells.levels is not None:
                 block.categories[place] = cells
@@ -125,9 +161,26 @@ class Table:
                 return read_array(column, label)
             return (interpret_categorical if batch.is_categorical else interpret)(labels, label)
         except SpellingError:
-            if self.refuses_spellings:
+            if not self.is_passed_on:
                 raise
             return labels or labels_from_objects(column.tolist(), label)
+
+
+def read_table(X: Any, is_passed_on: bool = False) -> Table:
+    """Check the container, its labels and its size. No cell is read yet."""
+    labels = column_labels(X)
+    if sparse.issparse(X) and X.ndim == 2:
+        _check_size(X)  # first, since converting takes memory for every row or column
+        X = _canonical_csc(X)
+    data = as_array(X) if labels is None else nw.from_native(X, eager_only=True)
+    _check_size(data)
+    return Table(data, labels, is_passed_on, slice(None))
+
+
+def split_columns(columns: Any, n_rows: int, n_cells: int = _CELLS_PER_BLOCK) -> list[np.ndarray]:
+    """Cut a list of positions into pieces of about `n_cells`, which bounds the memory in use."""
+    step = min(math.ceil(n_cells / n_rows), _COLUMNS_PER_BLOCK)
+    return [np.asarray(columns[start : start + step]) for start in range(0, len(columns), step)]
 
 
 def _holds_numbers(batch: Batch) -> bool:

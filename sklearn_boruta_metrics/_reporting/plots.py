@@ -74,7 +74,7 @@ def plot_boxes(
 
 def _share_out(boruta: Boruta, n_shown: int) -> np.ndarray:
     """Pick the best columns of each decision, so that both sides of the bar are in view."""
-    by_median = np.argsort(-boruta.median_importance(), kind="stable")
+    by_median = np.argsort(-boruta.history.medians(), kind="stable")
     by_median = by_median[boruta.usable[by_median]]
     decisions = boruta.decision[by_median]
     has_a_place = np.zeros(len(by_median), np.bool_)
@@ -171,7 +171,7 @@ def _closest_calls(boruta: Boruta) -> np.ndarray:
     """Return the columns whose share of hits is nearest a half, and then nearest the bar."""
     tested = np.flatnonzero(boruta.usable)
     bar = np.median(boruta.history.of_shadows()[:, 0])
-    from_bar = np.abs(boruta.median_importance()[tested] - bar)
+    from_bar = np.abs(boruta.history.medians()[tested] - bar)
     return tested[np.lexsort((from_bar, np.abs(boruta.hit_share()[tested] - 0.5)))][:_CLOSE_CALLS]
 
 

@@ -31,19 +31,20 @@ def summary_frame(selection: Selection, names: list[Any], support: np.ndarray) -
     )
     if is_covariate.any():
         frame["covariate"] = is_covariate
-    return frame.iloc[np.lexsort((-boruta.median_importance(), ~is_covariate))]
+    return frame.iloc[np.lexsort((-boruta.history.medians(), ~is_covariate))]
 
 
 def explain_too_few_runs(boruta: Boruta, max_runs: int, p_value: float, fdr: float | None) -> str:
     """Say what `max_runs` rules out, and how many runs would do."""
-    if boruta.n_early_runs > boruta.runs_to_decide:
+    rules = boruta.rules
+    if rules.n_early_runs > rules.runs_to_decide:
         return (
             f"maxRuns={max_runs} draws too few shadows for fdr={fdr}: a column that is relevant "
-            f"alone may not be selected. It takes at least {boruta.n_early_runs} runs."
+            f"alone may not be selected. It takes at least {rules.n_early_runs} runs."
         )
     return (
         f"maxRuns={max_runs} is too few to decide any column: with {len(boruta.usable)} columns "
-        f"and pValue={p_value}, it takes at least {boruta.runs_to_decide} runs."
+        f"and pValue={p_value}, it takes at least {rules.runs_to_decide} runs."
     )
 
 

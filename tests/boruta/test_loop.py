@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from sklearn_boruta_metrics._boruta.decision import CONFIRMED, REJECTED, TENTATIVE
+from sklearn_boruta_metrics._boruta.decision import CONFIRMED, REJECTED, TENTATIVE, Rules
 from sklearn_boruta_metrics._boruta.loop import Boruta
+from sklearn_boruta_metrics._importance.relative import RelativeSchedule
+
+
+def start(n_columns, level, hold_bar):
+    rules = Rules(level, hold_bar)
+    return Boruta(np.ones(n_columns, bool), rules, RelativeSchedule(rules, n_columns), 0)
 
 
 def luck(shadows):
@@ -14,7 +20,7 @@ def luck(shadows):
 
 def run_script(importances, level=0.001, hold_bar=True, max_runs=100, early_stopping=False):
     """Give run r the importances in row r, and each shadow a score near 1 that its recipe sets."""
-    boruta, runs = Boruta(np.ones(importances.shape[1], bool), level, hold_bar, 0), []
+    boruta, runs = start(importances.shape[1], level, hold_bar), []
 
     def evaluate(batch, *_):
         for run in batch:
@@ -37,7 +43,7 @@ def test_decisions_follow_the_binomial_test_run_by_run(rng):
 
 
 def test_a_hit_must_beat_zero_too():
-    boruta = Boruta(np.ones(1, bool), 0.01, True, 0)
+    boruta = start(1, 0.01, True)
     boruta.advance(
         lambda runs, *_: (np.r_[0.0, [-1] * 5] for _ in runs), 100, False, lambda hits: None
     )

@@ -90,12 +90,11 @@ def test_a_fit_needs_no_cache_directory_and_compiles_only_what_it_uses():
 import numba.core.caching, numpy as np
 numba.core.caching.CacheImpl._locator_classes = []  # as when no directory is writable
 from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._boruta import shadows
-
+from sklearn_boruta_metrics._rows import shuffles
 from sklearn_boruta_metrics._engine.forest import grow, levels, permutation
 X = np.random.default_rng(0).normal(size=(100, 3))
 assert BorutaSelector(importance="impurity").fit(X, X[:, 0]).support_[0]
 assert len(grow._grow.signatures) == 1 and grow._grow.stats.cache_path is None
-assert not any(f.signatures for f in (permutation._score, levels._order, shadows._copy_groups))
+assert not any(f.signatures for f in (permutation._score, levels._order, shuffles._copy_groups))
 """
     subprocess.run([sys.executable, "-c", code], check=True)

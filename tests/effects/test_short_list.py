@@ -11,25 +11,20 @@ from sklearn_boruta_metrics._effects.forest import Forest
 from sklearn_boruta_metrics._effects.sample import Sample
 from sklearn_boruta_metrics._effects.short_list import ShortList, make_short_list
 from sklearn_boruta_metrics._effects.trees import Workspace, grow_trees
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import read_target
-
-
-def read(X, y, sample_weight=None, groups=None):
-    table = Table(X)
-    return table, read_target(table, y, sample_weight, groups, "auto", for_callable=False)
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows.structure import RowStructure
 
 
 def best(size, X, y, covariates=(), seed=0, **metadata):
-    """The short list when every column is selected."""
-    everything = [np.ones(X.shape[1], bool)]
-    given = np.array(covariates, np.intp)
-    return make_short_list(*read(X, y, **metadata), everything, given, size, seed).order
+    data = read_dataset(read_table(X), y, covariates=covariates, **metadata)
+    return make_short_list(data, [np.ones(X.shape[1], bool)], size, seed).order
 
 
 def score(X, y, **metadata):
-    columns = range(X.shape[1])
-    return Forest(Sample.draw(*read(X, y, **metadata), 4096, 0), columns, 0).fit(columns).score
+    data, columns = read_dataset(read_table(X), y, **metadata), range(X.shape[1])
+    sample = Sample.draw(data, RowStructure(groups=data.groups), 4096, 0)
+    return Forest(sample, columns, 0).fit(columns).score
 
 
 def xor(rng):

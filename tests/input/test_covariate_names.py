@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from sklearn_boruta_metrics._input.covariates import read_covariates
-from sklearn_boruta_metrics._input.table import Table
+from sklearn_boruta_metrics._input.table import read_table
 
 NAMES = ["age", "site", "gene"]
 
 
 def positions(covariates, labels):
     X = np.eye(3) if labels is None else pd.DataFrame(np.eye(3), columns=labels)
-    found = read_covariates(covariates, Table(X))
+    found = read_covariates(covariates, read_table(X))
     assert found.dtype == np.intp
     return found.tolist()
 

@@ -10,12 +10,15 @@ import pytest
 
 from helpers import assert_same_fit, chosen, fit
 from rates import assert_finds
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import Kind, read_target
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._input.target import Kind
 
 
 def target_of(y, task="auto", weights=None, for_callable=False):
-    return read_target(Table(np.zeros((len(y), 1))), y, weights, None, task, for_callable)
+    return read_dataset(
+        read_table(np.zeros((len(y), 1))), y, weights, task=task, for_callable=for_callable
+    ).target
 
 
 @pytest.mark.parametrize(

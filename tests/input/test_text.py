@@ -12,7 +12,7 @@ import pyarrow.csv
 import pytest
 
 from helpers import assert_same_fit, chosen, correlation, fit
-from sklearn_boruta_metrics._input.table import Table
+from sklearn_boruta_metrics._input.table import read_table
 
 N = 600
 CONTAINERS = [
@@ -30,7 +30,7 @@ def categorical(cells):
 
 def assert_read_as(cells, expected, containers=(*CONTAINERS, categorical)):
     for container in containers:
-        block = Table(container(cells)).read(0, 1)
+        block = read_table(container(cells)).read(range(1))
         assert not block.categories
         np.testing.assert_allclose(block.values[0], expected, rtol=1e-15)
     return block
@@ -38,7 +38,7 @@ def assert_read_as(cells, expected, containers=(*CONTAINERS, categorical)):
 
 def assert_labels(cells, containers=(*CONTAINERS, categorical)):
     for container in containers:
-        labels = Table(container(cells)).read(0, 1).categories[0]
+        labels = read_table(container(cells)).read(range(1)).categories[0]
         assert [labels.levels[code] for code in labels.codes()] == list(cells)
 
 
@@ -134,7 +134,7 @@ DATES = [
 def assert_refused(cells, remedy):
     for container in (*CONTAINERS, categorical):
         with pytest.raises(ValueError, match=f"Column 'x0' of X .* {remedy}") as error:
-            Table(container(cells)).read(0, 1)
+            read_table(container(cells)).read(range(1))
         assert re.search("such as (['\"])(.*?)\\1\\.", str(error.value))[2] in repr(cells)
     assert_labels([f"label {cell}" for cell in cells])
 
@@ -235,7 +235,7 @@ def test_a_saved_table_gives_the_clean_tables_fit(rng, moments, read):
     [("titanic", {"name", "ticket", "cabin"}), ("ames", set()), ("adult", {"education"})],
 )
 def test_public_tables_are_read(data_file, read, name, labels):
-    table = Table(read(data_file(name)))
-    categories = table.read(0, table.n_columns).categories
+    table = read_table(read(data_file(name)))
+    categories = table.read(range(table.n_columns)).categories
     assert categories
     assert labels <= {table.labels[place].lower() for place in categories}

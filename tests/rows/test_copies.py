@@ -8,14 +8,13 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from helpers import assert_same_fit, chosen, correlation, fit
 from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._input import copies
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import read_target
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows import copies
 
 
 def originals(X, y, weights=None, groups=None):
-    table = Table(X)
-    return copies.find_originals(table, read_target(table, y, weights, groups, "auto", True))
+    return copies.find_originals(read_dataset(read_table(X), y, weights, groups, for_callable=True))
 
 
 def first_of_each(rows):

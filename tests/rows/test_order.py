@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 
 from helpers import assert_same_fit, chosen, correlation, fit
 from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._input import series
-from sklearn_boruta_metrics._input.order import blocks, measure_resemblance
-from sklearn_boruta_metrics._input.table import Table
-from sklearn_boruta_metrics._input.target import read_target
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import Table, read_table
+from sklearn_boruta_metrics._rows import series
+from sklearn_boruta_metrics._rows.order import blocks, measure_resemblance
 
 pytestmark = pytest.mark.filterwarnings("ignore:Neighbouring rows")
 
@@ -38,9 +38,7 @@ def visits(rng, drift):
 
 
 def resemblance(X, y, covariates=()):
-    table = Table(X)
-    target = read_target(table, y, None, None, "auto", for_callable=False)
-    return measure_resemblance(table, target, np.array(covariates, np.intp))
+    return measure_resemblance(read_dataset(read_table(X), y, covariates=covariates))
 
 
 @pytest.mark.parametrize("memory", [0.8, 0.95, -0.9])

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from sklearn_boruta_metrics._boruta.shadows import Shuffler
+from sklearn_boruta_metrics._rows.shuffles import Shuffler
+from sklearn_boruta_metrics._rows.structure import RowStructure
 
 
 def shuffled(column, groups, rng, n=200):
-    column, shuffler = np.asarray(column), Shuffler(groups)
+    column, shuffler = np.asarray(column), Shuffler(RowStructure(groups=groups))
     varies = shuffler.varies_within_groups(column[None]).repeat(n)
     return column[shuffler.donors(rng.bit_generator.random_raw(n), varies, len(column))]
 
@@ -21,7 +22,10 @@ def test_every_permutation_is_equally_likely(rng):
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 6])
 def test_the_seed_alone_decides_a_shuffle_and_takers_undo_it(groups):
     arguments = np.array([7, 9, 7], np.uint64), np.ones(3, bool), 60
-    donors, takers = Shuffler(groups).donors(*arguments), Shuffler(groups).takers(*arguments)
+    donors, takers = (
+        Shuffler(RowStructure(groups=groups)).donors(*arguments),
+        Shuffler(RowStructure(groups=groups)).takers(*arguments),
+    )
     assert (donors[0] == donors[2]).all()
     assert (donors[0] != donors[1]).any()
     assert (np.take_along_axis(donors, takers, axis=1) == range(60)).all()

@@ -86,8 +86,9 @@ def test_a_change_to_a_shared_file_recompiles_the_kernels(tmp_path):
     shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     code = """
 import numpy as np
-from sklearn_boruta_metrics._boruta.shadows import Shuffler
-print(Shuffler(None).takers(np.array([7], np.uint64), None, 30))
+from sklearn_boruta_metrics._rows.shuffles import Shuffler
+from sklearn_boruta_metrics._rows.structure import RowStructure
+print(Shuffler(RowStructure()).takers(np.array([7], np.uint64), None, 30))
 """
     before = python(code, tmp_path)
     source = tmp_path / package.name / "_support" / "jit.py"

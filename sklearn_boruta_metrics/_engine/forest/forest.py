@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._statistics.error_rates import FOREST_ERROR_PADDING
 from ..._support.jit import kernel
 from .. import sizing
 from ..lanes import WIDTH
 from ..layout import row_masks
-from .grow import Plan, Rules, Trees, grow
+from .grow import Growth, Plan, Trees, grow
 from .permutation import permutation_losses
 from .tile import lay_out
 
-_ERROR_PADDING = 2.0
 _ROWS_FOR_BLOCK_BAGS = 1000
 _ROWS_PER_CALL = 2**22  # trees times rows in one kernel call, which Ctrl-C has to wait for
 _TREES_PER_CALL = 1024
@@ -43,7 +43,7 @@ class Forest:
         n_columns, n_rows = bins.shape
         tile = lay_out(bins, targets, weights, rng)
         min_rows = sizing.smallest_node(n_rows, self.n_classes)
-        rules = Rules(sizing.MAX_SPLITS, min_rows * float(weights.mean()), self.entropy)
+        growth = Growth(sizing.MAX_SPLITS, min_rows * float(weights.mean()), self.entropy)
         rate = sizing.candidate_rate(n_rows, n_columns)
         present = np.full(math.ceil(n_rows / WIDTH), 2**WIDTH - 1, np.uint32)
         present[-1] >>= -n_rows % WIDTH
@@ -54,7 +54,7 @@ class Forest:
             target = np.arange(start, min(start + per_call, n_trees)) % len(targets)
             bag = _draw_bags(len(target), n_rows, groups, rng)
             plan = Plan(bag & present, ~bag & present, target, rate)
-            trees = grow(tile, plan, rules, rng)
+            trees = grow(tile, plan, growth, rng)
             per_split = permutation_losses(tile, plan, trees) if self.permute else trees.gain
             _add_moments(trees, per_split, moments)
         return _z_scores(moments, n_trees) if self.permute else moments[0] / n_trees
@@ -80,7 +80,7 @@ def _z_scores(moments: np.ndarray, n_trees: int) -> np.ndarray:
     mean, mean_square = moments[:2] / n_trees
     error = np.sqrt(np.maximum(mean_square - mean**2, 0) / (n_trees - 1))
     lower_quartile = np.sort(error)[len(error) // 4]
-    error = np.hypot(error, _ERROR_PADDING * lower_quartile)
+    error = np.hypot(error, FOREST_ERROR_PADDING * lower_quartile)
     return mean / np.maximum(error, 1e-30)
 
 

@@ -1,5 +1,6 @@
 """Grow extremely randomised trees, trying a panel of 32 columns at each node.
 
+The method is that of Geurts, Ernst and Wehenkel (2006).
 Every tree is a regression on a target between 0 and 1. On a 0/1 target, variance is Gini impurity.
 """
 
@@ -27,7 +28,7 @@ class Plan(NamedTuple):
     candidate_rate: float  # the chance that a lane is a candidate
 
 
-class Rules(NamedTuple):
+class Growth(NamedTuple):
     """How all trees grow."""
 
     max_splits: int
@@ -54,10 +55,10 @@ class _Nodes(NamedTuple):
     weight: np.ndarray  # per node
 
 
-def grow(tile: Tile, plan: Plan, rules: Rules, rng: np.random.Generator) -> Trees:
+def grow(tile: Tile, plan: Plan, growth: Growth, rng: np.random.Generator) -> Trees:
     """Grow the planned trees, breadth first."""
-    n_trees, n_nodes = len(plan.bag), 2 * rules.max_splits + 1
-    per_split = (n_trees, rules.max_splits)
+    n_trees, n_nodes = len(plan.bag), 2 * growth.max_splits + 1
+    per_split = (n_trees, growth.max_splits)
     trees = Trees(
         n_splits=np.empty(n_trees, np.int64),
         node=np.empty(per_split, np.uint32),
@@ -73,7 +74,7 @@ def grow(tile: Tile, plan: Plan, rules: Rules, rng: np.random.Generator) -> Tree
     )
     seeds = rng.bit_generator.random_raw(n_trees)
     dice = rng.random((1, _ROLLS + WIDTH), np.float32)
-    _grow(tile, plan, rules, seeds, dice, nodes, trees)
+    _grow(tile, plan, growth, seeds, dice, nodes, trees)
     return trees
 
 
@@ -81,7 +82,7 @@ def grow(tile: Tile, plan: Plan, rules: Rules, rng: np.random.Generator) -> Tree
 def _grow(
     tile: Tile,
     plan: Plan,
-    rules: Rules,
+    growth: Growth,
     seeds: np.ndarray,
     dice: np.ndarray,
     nodes: _Nodes,
@@ -91,28 +92,28 @@ def _grow(
         _fill_root(tile, plan.bag, tree, nodes)
         trees.value[tree, 0] = 0.5
         state, node, split = seeds[tree], -1, 0
-        while node < 2 * split and split < rules.max_splits:
+        while node < 2 * split and split < growth.max_splits:
             node += 1
             is_pure = not _TINY < trees.value[tree, node] < 1 - _TINY
-            if is_pure or nodes.weight[node] < rules.min_weight:
+            if is_pure or nodes.weight[node] < growth.min_weight:
                 continue
             for _ in range(_ATTEMPTS):
                 state, panel = draw(state, len(tile.panels))
                 state, thresholds = _draw_thresholds(state, tile, panel, nodes, node)
                 state, roll = draw(state, _ROLLS)
-                luck = load(dice, 0, roll)
-                candidates = at_most(luck, splat(plan.candidate_rate)) & tile.used_lanes[panel]
+                uniforms = load(dice, 0, roll)
+                candidates = at_most(uniforms, splat(plan.candidate_rate)) & tile.used_lanes[panel]
                 left_weight, right_weight, left_mean, right_mean = _scan(
                     tile, panel, thresholds, plan.target[tree], nodes, node
                 )
                 least = splat(_TINY * nodes.weight[node])
                 candidates &= at_most(least, left_weight) & at_most(least, right_weight)
-                gains = _gains(left_weight, right_weight, left_mean, right_mean, rules.entropy)
+                gains = _gains(left_weight, right_weight, left_mean, right_mean, growth.entropy)
                 candidates &= at_most(gains, gains)  # not NaN
                 if not candidates:
                     continue
                 # Copies of a column tie, and each must get its turn to be confirmed.
-                nudged = gains + gains * luck * _NUDGE
+                nudged = gains + gains * uniforms * _NUDGE
                 best = lanes.argmax(where(candidates, nudged, splat(-np.inf)))
                 column, threshold = tile.panel_columns[panel, best], lane(thresholds, best)
                 trees.node[tree, split] = node
@@ -125,8 +126,8 @@ def _grow(
                 nodes.weight[left] = lane(left_weight, best)
                 nodes.weight[right] = lane(right_weight, best)
                 if (
-                    nodes.weight[left] >= rules.min_weight
-                    or nodes.weight[right] >= rules.min_weight
+                    nodes.weight[left] >= growth.min_weight
+                    or nodes.weight[right] >= growth.min_weight
                 ):
                     _partition(tile, column, threshold, nodes, node, left)
                 split += 1

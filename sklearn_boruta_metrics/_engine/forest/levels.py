@@ -21,13 +21,13 @@ def order_levels(
 
     A few levels are put in a random order. With many, each row gets the mean target of the
     *earlier* rows of its level, outside its own group. No row's bin depends on its own target, so
-    an identifier gains nothing from its many levels.
+    an identifier gains nothing from its many levels. These are the ordered target statistics of
+    Prokhorenkova and others (2018).
     """
     orders = rng.random((len(codes), _FEW_LEVELS)).argsort().astype(np.uint8)
     turns = np.arange(len(weights)) if groups is None else rng.permutation(groups.max() + 1)[groups]
-    target = np.einsum(
-        "i,ij->j", rng.normal(size=len(targets)), targets
-    )  # BLAS would start threads
+    blend = rng.normal(size=len(targets))
+    target = np.einsum("i,ij->j", blend, targets)  # BLAS would start threads
     target -= (target * weights).sum() / weights.sum()
     target /= np.sqrt((target**2 * weights).sum() / weights.sum()) or 1.0
     bins, sums = np.empty(codes.shape, np.uint8), np.empty((n_levels.max(), 2))

@@ -1,4 +1,4 @@
-"""Out-of-bag permutation importance, averaged exactly over all permutations.
+"""Out-of-bag permutation importance (Breiman, 2001), averaged exactly over all permutations.
 
 Permuting a column hands each held-out row the value of a random held-out *donor*. Switch the
 column's splits from the row's value to the donor's one at a time, from the root down: the changes
@@ -20,7 +20,7 @@ from .tile import Tile
 _STRETCH = 8  # blocks of rows predicted together: few enough to stay in the first-level cache
 
 
-class _Work(NamedTuple):
+class _Scratch(NamedTuple):
     """The tree being scored. A block is `WIDTH` rows; only those with held-out rows are listed."""
 
     starts: np.ndarray  # per block: its first row
@@ -35,7 +35,7 @@ class _Work(NamedTuple):
 def permutation_losses(tile: Tile, plan: Plan, trees: Trees) -> np.ndarray:
     """Return each split's part in the rise of squared error when its column is permuted."""
     max_splits, n_nodes, n_blocks = trees.node.shape[1], trees.value.shape[1], plan.bag.shape[1]
-    work = _Work(
+    work = _Scratch(
         starts=np.empty(n_blocks, np.int64),
         held_out=np.empty(n_blocks, np.uint32),
         goes_left=np.empty((max_splits, n_blocks), np.uint32),
@@ -51,7 +51,7 @@ def permutation_losses(tile: Tile, plan: Plan, trees: Trees) -> np.ndarray:
 
 
 @kernel
-def _score(tile: Tile, plan: Plan, trees: Trees, work: _Work, losses: np.ndarray) -> None:
+def _score(tile: Tile, plan: Plan, trees: Trees, work: _Scratch, losses: np.ndarray) -> None:
     for tree in range(len(losses)):
         n_blocks = n_rows = 0
         for block in range(plan.held_out.shape[1]):
@@ -79,7 +79,7 @@ def _score(tile: Tile, plan: Plan, trees: Trees, work: _Work, losses: np.ndarray
 
 @subroutine
 def _route(
-    tile: Tile, trees: Trees, tree: int, split: int, work: _Work, n_blocks: int, n_rows: int
+    tile: Tile, trees: Trees, tree: int, split: int, work: _Scratch, n_blocks: int, n_rows: int
 ) -> None:
     """Fill in a split's masks and shares from those of the splits above it."""
     column, threshold = trees.column[tree, split], splat(trees.threshold[tree, split])
@@ -112,7 +112,7 @@ def _route(
 
 @subroutine
 def _rise(
-    tile: Tile, target: int, split: int, node: int, work: _Work, first: int, n_blocks: int
+    tile: Tile, target: int, split: int, node: int, work: _Scratch, first: int, n_blocks: int
 ) -> float:
     """Predict a stretch of rows at a split, and add up the loss of sending them the other way."""
     left, right = 2 * split + 1, 2 * split + 2

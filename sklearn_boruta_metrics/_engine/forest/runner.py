@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._boruta.run import Effort, Run
+from ..._boruta.run import Run
 from .. import sizing
 from ..binned import BinnedTable
+from ..schedule import Effort
 from .forest import Forest
 from .levels import order_levels
 from .sampling import Sampler
@@ -23,7 +24,7 @@ class ForestRunner:
     n_trees: int | None  # None sizes each forest to its run
     is_alone: bool  # there are no scans
 
-    def seconds(self, n_columns: int, effort: Effort) -> float:
+    def seconds(self, n_columns: int, effort: Effort | None) -> float:
         """Guess how long a run with so many columns and shadows takes."""
         n_rows = self.sampler.n_sampled
         return (self._trees(n_columns, effort) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
@@ -53,7 +54,7 @@ class ForestRunner:
         for tile in range(n_tiles):
             dealt = [(places[tile::n_tiles], donors) for places, donors in shuffles]
             bins = np.concatenate([bins_of(*piece) for piece in dealt])
-            n_trees = self._trees(len(bins), run.effort)
+            n_trees = self._trees(len(bins), run.options)
             scores = self.forest.importances(bins, targets, weights, groups, n_trees, rng)
             importances[np.concatenate([places for places, _ in dealt])] = scores
         return importances
@@ -70,7 +71,7 @@ class ForestRunner:
             shuffles.append((len(run.columns) + places, donors[rows]))
         return shuffles
 
-    def _trees(self, n_columns: int, effort: Effort) -> int:
+    def _trees(self, n_columns: int, effort: Effort | None) -> int:
         if self.n_trees is not None:
             return self.n_trees
         if self.is_alone:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..._input.target import Kind, Target
+from ..._rows.covariate_fit import CovariateFit
+from ..._statistics.ranks import mid_ranks
 from .. import sizing
-from ..covariates import Covariates
 
 _STRATA = 8  # of a regression target
 
@@ -12,12 +13,13 @@ _STRATA = 8  # of a regression target
 class Sampler:
     """Holds y as the forest needs it: class codes, or ranks scaled to run from 0 to 1."""
 
-    def __init__(self, target: Target, covariates: Covariates | None, is_alone: bool) -> None:
+    def __init__(self, target: Target, covariates: CovariateFit | None, is_alone: bool) -> None:
         self.outputs = strata = target.values[np.ptp(target.values, axis=1) > 0]
         # A tree treats an amount like two classes: as one target between 0 and 1.
         self.n_classes = max(map(len, target.classes)) if target.kind is Kind.CLASSES else 2
         if target.kind is Kind.AMOUNTS:
-            self.outputs = _from_0_to_1(np.array(list(map(_ranks, self.outputs))))
+            ranks = [mid_ranks(counts)[codes] for codes, counts in target.ties]
+            self.outputs = _from_0_to_1(np.array(ranks))
             strata = (self.outputs * (_STRATA - 1) + 0.5).astype(np.int32)
         if covariates is not None:
             plain = self.targets(np.arange(self.outputs.shape[1]), np.random.default_rng(0))
@@ -39,22 +41,16 @@ class Sampler:
         return rng.permutation(np.flatnonzero(keys <= cut))
 
     def targets(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return targets between 0 and 1. Many classes are split into two random camps."""
+        """Return targets between 0 and 1. Many classes are split into two sets at random."""
         outputs = self.outputs.take(rows, axis=1)[rng.permutation(len(self.outputs))]
         if self.n_classes == 2:
             return outputs.astype(np.float32)
-        n_camps = sizing.n_camps(len(outputs), self.n_classes)
-        targets = np.empty((n_camps, len(rows)), np.float32)
+        n_dichotomies = sizing.n_dichotomies(len(outputs), self.n_classes)
+        targets = np.empty((n_dichotomies, len(rows)), np.float32)
         for i, target in enumerate(targets):
             classes = outputs[i % len(outputs)]
             target[:] = (rng.permutation(classes.max() + 1) % 2)[classes]
         return targets
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Return middle ranks, which no outlier can sway."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[codes]
 
 
 def _from_0_to_1(outputs: np.ndarray) -> np.ndarray:

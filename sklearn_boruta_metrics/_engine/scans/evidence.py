@@ -1,129 +1,158 @@
-"""Gather the exact evidence: scan the target, look behind what is clear, and search for sets."""
+"""Gather the exact evidence: scan the target and its residuals, and search for interactions."""
 
-import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._input.target import Kind, Target
+from ..._input.dataset import Dataset
+from ..._input.target import Kind
+from ..._rows.covariate_fit import CovariateFit
+from ..._statistics import error_rates
+from ..._statistics.error_rates import multiplicity_penalty
 from .. import sizing
 from ..binned import BinnedTable
-from ..covariates import Covariates
 from ..lanes import WIDTH
-from .interactions import Search
-from .residuals import Residual, heights
+from .interactions import InteractionSearch
+from .residuals import Residual, as_normal_scores
 from .scans import Scans
-from .views import RESIDUAL_PRICE, SIDE_PRICE, Packer, View, spread_of, views_of
+from .views import Packer, View, spread_of, views_of
 
-_PEELS = 4
+_RESIDUAL_ROUNDS = 4
 _PRODUCT_COLUMNS = 3
+_FEWEST_TESTS = 5  # as there are at least so many shadows
+
+
+class Evidence(NamedTuple):
+    """What the scans and the search say of each column. No run changes it."""
+
+    scans: Scans
+    scores: np.ndarray  # each column's best squared z, less its penalties
+    threshold: float  # a higher score is significant, whatever the shadows do
+    is_correlated: np.ndarray  # whether a column that is not significant resembles one that is
 
 
 def gather_evidence(
-    table: BinnedTable,
-    usable: np.ndarray,
-    target: Target,
-    weights: np.ndarray,
-    covariates: Covariates | None,
-) -> Scans:
-    """Return the scans, with every look that the columns have had."""
-    views = views_of(target)
-    packer = Packer(target, views, weights, covariates)
+    table: BinnedTable, usable: np.ndarray, data: Dataset, covariates: CovariateFit | None
+) -> Evidence:
+    """Score the usable columns in every way that suits the target."""
+    views = views_of(data)
     # In blocks that we cut ourselves, a real effect that varies from place to place, as longitude's
-    # does, would be taken for luck.
-    subjects = None if "groups" in target.inferred else target.groups
-    scans = Scans(table, usable, covariates.freedom if covariates else 1.0, subjects)
-    if not usable.any():
-        return scans
-
-    by_view = scans.look_at(views, packer)
-    main = [place for place, view in enumerate(views) if view.is_main]
-    main.sort(key=lambda place: -by_view[place].max())
-    residuals = [
-        Residual(table, packer, views[place], by_view[place])
-        for place in main[: sizing.EXPLAINED_VIEWS]
-    ]
-    if target.kind is Kind.SURVIVAL:
-        # A real effect is larger among rows that are followed for longer, so whatever drives the
-        # censoring would seem to bear on any clear column's residual or interactions.
-        _search(scans, residuals[0], packer, unclear_pairs_only=True)
-        return scans
-
-    with_spread = target.kind is Kind.AMOUNTS
-    _look_behind(scans, residuals, packer, with_spread)
-    for residual in residuals:
-        _search(scans, residual, packer, unclear_pairs_only=False)
-    for place in main[len(residuals) : sizing.searched_views(table.n_rows, table.n_columns)]:
-        whole = Residual(table, packer, views[place], by_view[place])
-        _search(scans, whole, packer, unclear_pairs_only=False)
-    _look_behind(scans, residuals, packer, with_spread)
-    _look_beside(scans, residuals, packer)
-    _mark_kin(scans)
-    return scans
+    # does, would be taken for chance. So only given groups may have trends of their own.
+    scans = Scans(table, usable, covariates.freedom if covariates else 1.0, data.groups)
+    tests = _Tests(scans, Packer(data, views, covariates))
+    is_correlated = np.zeros(table.n_columns, np.bool_)
+    if usable.any():
+        tests.run(views, data.target.kind)
+        is_correlated = tests.find_correlated()
+    return Evidence(scans, tests.scores, tests.threshold, is_correlated)
 
 
-def _look_behind(
-    scans: Scans, residuals: list[Residual], packer: Packer, with_spread: bool
-) -> None:
-    """Scan what the clear columns leave unexplained, for as long as that makes more of them."""
-    for _ in range(_PEELS):
-        if not len(scans.unclear()):
+class _Tests:
+    """A sequence of tests, in which the columns found so far decide what is tried next."""
+
+    def __init__(self, scans: Scans, packer: Packer) -> None:
+        self._scans, self._table, self._packer = scans, scans.table, packer
+        self.scores = np.zeros(self._table.n_columns)
+        self.threshold = error_rates.significant_score(max(len(scans.columns), _FEWEST_TESTS))
+        self._latest: dict[Residual, np.ndarray] = {}  # the scores against each, when last scanned
+
+    def run(self, views: list[View], kind: Kind) -> None:
+        by_view = self._scan(views)
+        main = [place for place, view in enumerate(views) if view.is_main]
+        main.sort(key=lambda place: -by_view[place].max())
+        for place in main[: sizing.EXPLAINED_VIEWS]:
+            self._latest[Residual(self._table, self._packer, views[place])] = by_view[place]
+        residuals = list(self._latest)
+        if kind is Kind.SURVIVAL:
+            # A real effect is larger among rows that are followed for longer, so whatever drives
+            # the censoring would seem to bear on a significant column's residual or interactions.
+            self._search(residuals[0], undecided_pairs_only=True)
             return
-        leading = _partners(scans)[:_PRODUCT_COLUMNS]
-        residuals = [residual for residual in residuals if residual.peel(scans.clear, leading)]
-        if not residuals:
+
+        self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
+        for residual in residuals:
+            self._search(residual)
+        n_searched = sizing.searched_views(self._table.n_rows, self._table.n_columns)
+        for place in main[len(residuals) : n_searched]:
+            self._search(Residual(self._table, self._packer, views[place]))
+        self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
+        self._scan_for_modifiers(residuals)
+
+    def find_correlated(self) -> np.ndarray:
+        """Mark the columns that resemble a significant one, if the forest has to choose."""
+        is_correlated = np.zeros(self._table.n_columns, np.bool_)
+        leading, sought = self._leading()[:WIDTH], self._undecided()
+        if len(leading) and len(sought) and len(self._scans.columns) > sizing.FOREST_COLUMNS[0]:
+            bins = self._table.store.take(leading, np.arange(self._table.n_rows))
+            scores = self._scans.screen(bins, sought).max(axis=1)
+            is_correlated[sought] = scores - multiplicity_penalty(len(leading)) > self.threshold
+        return is_correlated
+
+    def _scan(self, views: list[View]) -> np.ndarray:
+        best, by_view = self._scans.add_views(views, self._packer)
+        self.scores = np.maximum(self.scores, best)
+        return by_view
+
+    def _scan_residuals(self, with_spread: bool) -> None:
+        """Scan what the significant columns leave unexplained, while that finds more of them."""
+        residuals = list(self._latest)
+        for _ in range(_RESIDUAL_ROUNDS):
+            if not len(self._undecided()):
+                return
+            factors = self._leading()[:_PRODUCT_COLUMNS]
+            residuals = [
+                each
+                for each in residuals
+                if each.take_out(self._latest[each], self.threshold, factors)
+            ]
+            if not residuals:
+                return
+            views = [
+                View(each.values, each.penalty + error_rates.RESIDUAL_VIEW) for each in residuals
+            ]
+            if with_spread:
+                side = error_rates.SIDE_VIEW
+                views += [View(spread_of(view.values), view.penalty + side) for view in views]
+            self._latest.update(zip(residuals, self._scan(views), strict=False))
+
+    def _scan_for_modifiers(self, residuals: list[Residual]) -> None:
+        """Scan for columns that change a significant one's slope; keep any views that show one."""
+        leading, sought = self._leading()[: WIDTH // len(residuals)], self._undecided()
+        if not (len(leading) and len(sought)):
             return
-        views = [View(each.values, each.price + RESIDUAL_PRICE) for each in residuals]
-        if with_spread:
-            views += [View(spread_of(view.values), view.price + SIDE_PRICE) for view in views]
-        for residual, scores in zip(residuals, scans.look_at(views, packer), strict=False):
-            residual.scores = scores
+        pairings = list(product(leading, residuals))
+        penalty = multiplicity_penalty(len(pairings))
 
+        def view(column: int, residual: Residual) -> View:
+            return View(as_normal_scores(self._table, column) * residual.values, penalty)
 
-def _look_beside(scans: Scans, residuals: list[Residual], packer: Packer) -> None:
-    """Scan for columns that change a clear column's slope, and keep the views that show one."""
-    partners, sought = _partners(scans)[: WIDTH // len(residuals)], scans.unclear()
-    if not (len(partners) and len(sought)):
-        return
-    pairings = list(product(partners, residuals))
-    price = 2 * math.log(len(pairings))
+        packed = np.vstack([self._packer.pack([view(*pairing)]) for pairing in pairings])
+        scores = self._scans.screen(packed, sought) - penalty
+        if useful := set(scores.argmax(axis=1)[scores.max(axis=1) > self.threshold]):
+            self._scan([view(*pairings[place]) for place in sorted(useful)])
 
-    def view(partner: int, residual: Residual) -> View:
-        return View(heights(scans.table, partner) * residual.values, price)
+    def _search(self, residual: Residual, undecided_pairs_only: bool = False) -> None:
+        """Give each undecided column the score of a significant interaction, if it has one."""
+        table, tested, sought = self._table, self._scans.columns, self._undecided()
+        if not table.is_filled[sought].any():
+            return
+        columns = self._best_first(sought if undecided_pairs_only else tested)
+        if self._packer.covariates is not None and not undecided_pairs_only:
+            columns = np.concatenate([self._packer.covariates.columns, columns])
+        columns = columns[table.is_filled[columns]]
+        search = InteractionSearch(table, residual.values, self._packer.weights, columns)
+        found = search.scores(sought, self.threshold + residual.penalty, undecided_pairs_only)
+        self.scores[tested] = np.maximum(self.scores, found - residual.penalty)[tested]
 
-    packed = np.vstack([packer.pack([view(*pairing)]) for pairing in pairings])
-    scores = scans.peek(packed, sought) - price
-    if useful := set(scores.argmax(axis=1)[scores.max(axis=1) > scans.clear]):
-        scans.look_at([view(*pairings[place]) for place in sorted(useful)], packer)
+    def _undecided(self) -> np.ndarray:
+        """Return the columns that are not significant, which more evidence could still help."""
+        return self._scans.columns[self.scores[self._scans.columns] <= self.threshold]
 
+    def _leading(self) -> np.ndarray:
+        """Return the significant columns that are worth multiplying by, best first."""
+        is_chosen = (self.scores > self.threshold) & self._table.is_filled
+        return self._best_first(np.flatnonzero(is_chosen & ~self._table.is_category))
 
-def _mark_kin(scans: Scans) -> None:
-    """Mark the columns that resemble a clear one. If they count, it is beside that one."""
-    partners, sought = _partners(scans)[:WIDTH], scans.unclear()
-    if len(partners) and len(sought) and len(scans.columns) > sizing.FOREST_COLUMNS[0]:
-        bins = scans.table.store.take(partners, np.arange(scans.table.n_rows))
-        scores = scans.peek(bins, sought).max(axis=1) - 2 * math.log(len(partners))
-        scans.is_kin[sought] = scores > scans.clear
-
-
-def _search(scans: Scans, residual: Residual, packer: Packer, unclear_pairs_only: bool) -> None:
-    """Give each column that is not yet clear the score of a clear interaction, if it has one."""
-    table, sought = scans.table, scans.unclear()
-    if not table.is_filled[sought].any():
-        return
-    columns = _best_first(scans, sought if unclear_pairs_only else scans.columns)
-    if packer.covariates is not None and not unclear_pairs_only:
-        columns = np.concatenate([packer.covariates.columns, columns])
-    search = Search(table, residual.values, packer.weights, columns[table.is_filled[columns]])
-    found = search.scores(sought, scans.clear + residual.price, unclear_pairs_only) - residual.price
-    scans.scores[scans.columns] = np.maximum(scans.scores, found)[scans.columns]
-
-
-def _partners(scans: Scans) -> np.ndarray:
-    """Return the clear columns that are worth multiplying by, best first."""
-    is_chosen = (scans.scores > scans.clear) & scans.table.is_filled & ~scans.table.is_category
-    return _best_first(scans, np.flatnonzero(is_chosen))
-
-
-def _best_first(scans: Scans, columns: np.ndarray) -> np.ndarray:
-    return columns[np.argsort(-scans.scores[columns], kind="stable")]
+    def _best_first(self, columns: np.ndarray) -> np.ndarray:
+        return columns[np.argsort(-self.scores[columns], kind="stable")]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from ..._statistics.error_rates import ShapePenalties
 from ..._support.jit import kernel, subroutine
 from .. import lanes
 from ..lanes import WIDTH, Lanes, as_floats, at_most, load, maximum, splat, store, where
@@ -19,23 +20,20 @@ from ..store import Store, span
 BEST, TREND, TYPICAL = range(3)  # the scores that a scan gives
 NORMAL_SCORES = ndtri((np.arange(4096) + 0.5) / 4096)  # by quantile
 
-# Each shape but the plain trend pays twice the log of the looks that it takes, plus one of these,
-# so that the trend keeps nearly all its power. Neighbouring cuts are alike: k count as k**0.7.
-CUT_PRICE, CUTS_POWER, GAP_PRICE = 7.0, 0.7, 2.0
-BAND_PRICE, BANDS_PRICE, LEVEL_PRICE = 10.0, 10.0, 3.0
 ROWS_PER_BAND = 4  # the fewest, on average, at the finest resolution
 
 _LEAST_MASS = 1e-9  # below this, a sum is float32 rounding
 _ROWS_PER_SUBTOTAL = 1024  # float32 stops growing after 2**24 additions
 
 
-# A few coincidences of rare things prove little, so z squared is discounted by its *tilt*: z times
-# the sum's skewness. A look is a third of Bernstein's discount of it, and the tilt.
-Look = tuple[Lanes, Lanes]
+# A few coincidences of rare things prove little, so a squared z is discounted by its *skew*: z
+# times the skewness of the sum. Bernstein's inequality gives z² / (1 + skew / 3), which is cheap
+# enough to compare candidates by. The best is then scored by Bennett's (1962), which is sharper.
+Statistic = tuple[Lanes, Lanes]  # z² / (3 + skew), and the skew
 Tails = tuple[Lanes, Lanes]  # the heaviness of the upper tail, and minus that of the lower
 
 
-class Shapes(NamedTuple):
+class ColumnFacts(NamedTuple):
     """What a scan needs to know of each column; see `BinnedTable`."""
 
     n_bins: np.ndarray
@@ -45,7 +43,7 @@ class Shapes(NamedTuple):
     codes: np.ndarray
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """The lanes' targets, and room for one column's histogram."""
 
     targets: np.ndarray  # (1, rows * WIDTH) bytes
@@ -56,8 +54,12 @@ class Work(NamedTuple):
 
 
 @kernel
-def deal(
-    views: np.ndarray, takers: np.ndarray, view_of: np.ndarray, shuffle_of: np.ndarray, work: Work
+def fill_lanes(
+    views: np.ndarray,
+    takers: np.ndarray,
+    view_of: np.ndarray,
+    shuffle_of: np.ndarray,
+    work: Workspace,
 ) -> None:
     """Fill each lane with a view under a shuffle, and measure it. The means start as guesses."""
     guess = load(work.moments, 0, 0)
@@ -86,8 +88,8 @@ def deal(
     store(work.moments, 3, 0, lower)
 
 
-def finish_moments(work: Work) -> None:
-    """Turn the sums of powers that `deal` leaves into the moments that `scan` reads.
+def finish_moments(work: Workspace) -> None:
+    """Turn the sums of powers that `fill_lanes` leaves into the moments that `scan` reads.
 
     A tail's heaviness is the root of its excess kurtosis, which for a rare class is the skewness.
     """
@@ -100,80 +102,46 @@ def finish_moments(work: Work) -> None:
 @kernel
 def scan(
     table: Store,
-    shapes: Shapes,
+    facts: ColumnFacts,
     columns: np.ndarray,
-    shrinks: np.ndarray,
+    scales: np.ndarray,
     normal_scores: np.ndarray,
-    work: Work,
+    penalties: ShapePenalties,
+    work: Workspace,
     scores: np.ndarray,
 ) -> None:
     """Write three rows of `scores` a column: its best shape's, its trend's and its typical cut's.
 
-    `shrinks` multiplies each z; it has a row per column, or one for all.
+    `scales` multiplies each z; it has a row per column, or one for all.
     """
     zero = splat(0.0)
     for place in range(len(columns)):
         column = columns[place]
-        n_bins, is_category = shapes.n_bins[column], shapes.is_category[column]
-        _fill(table, shapes, column, work)
-        shrink = load(shrinks, place if len(shrinks) > 1 else 0, 0)
-        unit = load(work.moments, 1, 0) * shrink
-        tails = load(work.moments, 2, 0) / shrink, load(work.moments, 3, 0) / shrink * -1.0
+        n_bins, first = facts.n_bins[column], 1 if facts.has_gaps[column] else 0
+        _fill(table, facts, column, work)
+        scale = load(scales, place if len(scales) > 1 else 0, 0)
+        unit = load(work.moments, 1, 0) * scale
+        tails = load(work.moments, 2, 0) / scale, load(work.moments, 3, 0) / scale * -1.0
 
         # Gaps are judged apart, and the other shapes on the rows that are present.
-        first = 1 if shapes.has_gaps[column] else 0
         gap_mass, gap_sum = work.masses[0] * first, load(work.sums, 0, 0) * unit * first
+        squared, gap = _split(gap_sum, gap_mass, 1.0, tails)
         present = 1 + _LEAST_MASS - gap_mass
-        squared, look = _split(gap_sum, gap_mass, 1.0, tails)
-        typical = squared * gap_mass
-        best = _score(look) - (GAP_PRICE if n_bins > 2 else 0.0)
-
-        per_present, shift = 1 / present, gap_sum / present
-        trend = running = zero
-        cut = zero, zero
-        below = mean = mean_square = mean_cube = 0.0
-        for b in range(first, n_bins):
-            mass = work.masses[np.uint64(b)]
-            total = load(work.sums, b, 0) * unit + shift * mass
-            store(work.sums, b, 0, total)
-            quantile = int((below + mass / 2) * per_present * len(normal_scores))
-            height = normal_scores[np.uint64(quantile) % np.uint64(len(NORMAL_SCORES))]
-            trend = trend + total * height
-            mean += mass * height
-            mean_square += mass * height * height
-            mean_cube += mass * height * height * height
-            below += mass
-
-            running = running + total
-            squared, look = _split(running, below, per_present, tails)
-            typical = typical + squared * mass
-            cut = _stronger(cut, look)
-
-        n_bands = n_bins - first
-        centre = mean * per_present
-        variance = mean_square - centre * mean + _LEAST_MASS
-        third_moment = mean_cube - 3 * centre * mean_square + 2 * centre * centre * mean
-        trend = _score(_standardised(trend, 1 / variance, third_moment / variance, tails)[1])
-        if is_category:
-            best = trend = zero
+        per_present = 1 / present
+        trend = _trend(
+            work, first, n_bins, unit, gap_sum / present, per_present, normal_scores, tails
+        )
+        n_values = n_bins - first
+        if facts.is_category[column]:
+            best, typical = _levels(work, first, n_values, per_present, penalties, tails)
+            trend = zero
         else:
-            price = CUT_PRICE + 2 * CUTS_POWER * math.log(n_bands)
-            best = maximum(maximum(_score(cut) - price, trend), best)
-
-        # A category's bands are its levels. Others' are the bins, then 64, 16 and 4 sets of them.
-        resolution = 256
-        while resolution >= 4 and n_bands > 2:
-            if is_category or resolution * ROWS_PER_BAND <= table.n_rows:
-                if resolution < 256:
-                    n_bands, first = _merge(work, first, n_bands, resolution * per_present), 0
-                one, together, mean_square_z = _compare_bands(
-                    work, first, n_bands, per_present, tails
-                )
-                price = 2 * math.log(n_bands) + (LEVEL_PRICE if is_category else BAND_PRICE)
-                best = maximum(one - price, best)
-                best = maximum(together - (0.0 if is_category else BANDS_PRICE), best)
-                typical = mean_square_z if is_category else typical
-            resolution = 0 if is_category else resolution // 4
+            cut, typical = _best_cut(work, first, n_bins, per_present, squared * gap_mass, tails)
+            cut_penalty = penalties.cut + 2 * penalties.cuts_exponent * math.log(n_values)
+            gap_penalty = penalties.gap if n_bins > 2 else 0.0
+            best = maximum(maximum(cut - cut_penalty, trend), _score(gap) - gap_penalty)
+            bands = _bands(work, first, n_values, table.n_rows, per_present, penalties, tails)
+            best = maximum(bands, best)
 
         store(scores, 3 * place + BEST, 0, maximum(best, zero))
         store(scores, 3 * place + TREND, 0, trend)
@@ -181,9 +149,94 @@ def scan(
 
 
 @subroutine
-def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
+def _trend(
+    work: Workspace,
+    first: int,
+    n_bins: int,
+    unit: Lanes,
+    shift: Lanes,
+    per_present: float,
+    normal_scores: np.ndarray,
+    tails: Tails,
+) -> Lanes:
+    """Score the slope in the bins' normal scores. Their sums are standardised on the way."""
+    trend = splat(0.0)
+    below = mean = mean_square = mean_cube = 0.0
+    for b in range(first, n_bins):
+        mass = work.masses[np.uint64(b)]
+        total = load(work.sums, b, 0) * unit + shift * mass
+        store(work.sums, b, 0, total)
+        quantile = int((below + mass / 2) * per_present * len(normal_scores))
+        height = normal_scores[np.uint64(quantile) % np.uint64(len(NORMAL_SCORES))]
+        trend = trend + total * height
+        mean += mass * height
+        mean_square += mass * height * height
+        mean_cube += mass * height * height * height
+        below += mass
+
+    centre = mean * per_present
+    variance = mean_square - centre * mean + _LEAST_MASS
+    third_moment = mean_cube - 3 * centre * mean_square + 2 * centre * centre * mean
+    return _score(_standardised(trend, 1 / variance, third_moment / variance, tails)[1])
+
+
+@subroutine
+def _best_cut(
+    work: Workspace, first: int, n_bins: int, per_present: float, typical: Lanes, tails: Tails
+) -> tuple[Lanes, Lanes]:
+    """Return the best threshold's score, and `typical` plus the thresholds' mean squared z."""
+    running, below = splat(0.0), 0.0
+    best = running, running
+    for b in range(first, n_bins):
+        mass = work.masses[np.uint64(b)]
+        running, below = running + load(work.sums, b, 0), below + mass
+        squared, cut = _split(running, below, per_present, tails)
+        typical = typical + squared * mass
+        best = _stronger(best, cut)
+    return _score(best), typical
+
+
+@subroutine
+def _bands(
+    work: Workspace,
+    first: int,
+    n_bands: int,
+    n_rows: int,
+    per_present: float,
+    penalties: ShapePenalties,
+    tails: Tails,
+) -> Lanes:
+    """Score stretches of values: the bins themselves, then merged into 64, 16 and 4 bands."""
+    best, resolution = splat(0.0), 256
+    while resolution >= 4 and n_bands > 2:
+        if resolution * ROWS_PER_BAND <= n_rows:
+            if resolution < 256:
+                n_bands, first = _merge(work, first, n_bands, resolution * per_present), 0
+            one, together, _ = _compare_bands(work, first, n_bands, per_present, tails)
+            best = maximum(one - (2 * math.log(n_bands) + penalties.band), best)
+            best = maximum(together - penalties.all_bands, best)
+        resolution //= 4
+    return best
+
+
+@subroutine
+def _levels(
+    work: Workspace,
+    first: int,
+    n_levels: int,
+    per_present: float,
+    penalties: ShapePenalties,
+    tails: Tails,
+) -> tuple[Lanes, Lanes]:
+    """Return the score of a category's best level or of all together, and their mean squared z."""
+    one, together, typical = _compare_bands(work, first, n_levels, per_present, tails)
+    return maximum(together, one - (2 * math.log(n_levels) + penalties.level)), typical
+
+
+@subroutine
+def _fill(table: Store, facts: ColumnFacts, column: int, work: Workspace) -> None:
     """Sum the targets and the masses by bin. The usual bin is whatever the others leave."""
-    n_bins, coded = shapes.n_bins[column], shapes.place_in_codes[column]
+    n_bins, coded = facts.n_bins[column], facts.place_in_codes[column]
     usual = table.usual[column] if coded < 0 else -1
     for empty in range(n_bins):
         store(work.sums, empty, 0, splat(0.0))
@@ -193,7 +246,7 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
     start, stop, is_whole = span(table, column)
     for cell in range(start, stop):
         row = cell - start if is_whole else np.uint64(table.rows[cell])
-        b = np.uint32(table.bins[cell]) if coded < 0 else np.uint32(shapes.codes[coded, row])
+        b = np.uint32(table.bins[cell]) if coded < 0 else np.uint32(facts.codes[coded, row])
         if b != usual:
             value = as_floats(load(work.targets, 0, np.int64(row) * WIDTH)) - mean
             store(work.sums, b, 0, load(work.sums, b, 0) + value)
@@ -208,37 +261,39 @@ def _fill(table: Store, shapes: Shapes, column: int, work: Work) -> None:
 
 
 @subroutine
-def _split(total: Lanes, mass: float, per_whole: float, tails: Tails) -> tuple[Lanes, Look]:
+def _split(total: Lanes, mass: float, per_whole: float, tails: Tails) -> tuple[Lanes, Statistic]:
     """Standardise the sum over one side of a split."""
     share = mass * per_whole
     return _standardised(total, 1 / (abs(mass * (1 - share)) + _LEAST_MASS), 1 - 2 * share, tails)
 
 
 @subroutine
-def _standardised(total: Lanes, precision: float, lean: float, tails: Tails) -> tuple[Lanes, Look]:
-    """Return z squared, and the look. `lean` is the column's third moment over its second."""
-    squared, signed = total * total * precision, total * (lean * precision)
-    tilt = maximum(signed * tails[0], signed * tails[1])
-    return squared, (squared / (tilt + 3.0), tilt)
+def _standardised(
+    total: Lanes, precision: float, asymmetry: float, tails: Tails
+) -> tuple[Lanes, Statistic]:
+    """Return z squared, and its discount. `asymmetry` is a third moment over a second."""
+    squared, signed = total * total * precision, total * (asymmetry * precision)
+    skew = maximum(signed * tails[0], signed * tails[1])
+    return squared, (squared / (skew + 3.0), skew)
 
 
 @subroutine
-def _stronger(a: Look, b: Look) -> Look:
+def _stronger(a: Statistic, b: Statistic) -> Statistic:
     is_b = at_most(a[0], b[0])
     return maximum(a[0], b[0]), where(is_b, b[1], a[1])
 
 
 @subroutine
-def _score(look: Look) -> Lanes:
-    """Count z squared as Bennett's bound does, which is the closer of the two for a large tilt."""
-    strength, tilt = look
-    more = tilt + 1.0
-    factor = (more * lanes.log(more) - tilt) * (tilt + 3.0) * 2.0 / (tilt * tilt)
-    return strength * where(at_most(tilt, splat(0.25)), splat(3.0), factor)
+def _score(statistic: Statistic) -> Lanes:
+    """Discount z squared as Bennett's bound does, or as Bernstein's for a small skew."""
+    strength, skew = statistic
+    more = skew + 1.0
+    factor = (more * lanes.log(more) - skew) * (skew + 3.0) * 2.0 / (skew * skew)
+    return strength * where(at_most(skew, splat(0.25)), splat(3.0), factor)
 
 
 @subroutine
-def _merge(work: Work, first: int, n_bins: int, bands_per_mass: float) -> int:
+def _merge(work: Workspace, first: int, n_bins: int, bands_per_mass: float) -> int:
     """Merge neighbouring bins into bands of like mass, from place 0, and return their number."""
     place, last_band, below = -1, -1, 0.0
     total, band_mass = splat(0.0), 0.0
@@ -257,7 +312,7 @@ def _merge(work: Work, first: int, n_bins: int, bands_per_mass: float) -> int:
 
 @subroutine
 def _compare_bands(
-    work: Work, first: int, n_bands: int, per_whole: float, tails: Tails
+    work: Workspace, first: int, n_bands: int, per_whole: float, tails: Tails
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Return the squared z of the best band, that of all together, and their mean squared z.
 
@@ -267,8 +322,8 @@ def _compare_bands(
     one = chi_square, chi_square
     for band in range(first, first + n_bands):
         mass = work.masses[np.uint64(band)]
-        squared, look = _split(load(work.sums, band, 0), mass, per_whole, tails)
-        one = _stronger(one, look)
+        squared, statistic = _split(load(work.sums, band, 0), mass, per_whole, tails)
+        one = _stronger(one, statistic)
         chi_square = chi_square + squared * (1 - mass * per_whole)
         rarity += 1 / (mass + _LEAST_MASS)
         squared_rarity += 1 / (mass + _LEAST_MASS) ** 2
@@ -280,8 +335,8 @@ def _compare_bands(
     excess = (ratio - 1.0 - lanes.log(ratio)) * (2 * degrees * degrees) / variance
     # One rare row in one small band can be all of it, so Bennett's bound must hold too.
     above = (ratio - 1.0) * degrees
-    tilt = above * kurtosis * (squared_rarity / rarity) / variance
-    bennett = _score((above * above / variance / (tilt + 3.0), tilt))
+    skew = above * kurtosis * (squared_rarity / rarity) / variance
+    bennett = _score((above * above / variance / (skew + 3.0), skew))
     excess = where(at_most(excess, bennett), excess, bennett)
     # Either bound overstates the chance by a factor of about e.
     together = where(at_most(excess, splat(2.0)), excess * 2.0, excess + 2.0)

@@ -1,8 +1,8 @@
-"""Search pairs, triples and fours of columns for effects that none of them has alone.
+"""InteractionSearch pairs, triples and fours of columns for effects that none of them has alone.
 
-A count of bits picks each column's most promising partners, and a test on all the rows judges them.
-Shadows are not searched. Instead a finding counts only if it is *clear*: so strong that, allowing
-for every set tried, luck would give one in about 500 tables.
+A count of bits picks each column's likeliest partners, and a test on all the rows judges them.
+Shadows are not searched. Instead a finding counts only if it is significant after a penalty for
+every set tried.
 """
 
 import math
@@ -11,6 +11,8 @@ from itertools import combinations
 
 import numpy as np
 
+from ..._input.table import split_columns
+from ..._statistics.error_rates import multiplicity_penalty
 from .. import sizing
 from ..binned import BinnedTable
 from ..lanes import WIDTH
@@ -23,7 +25,7 @@ _MAX_ROWS_A_SIDE = 2**18
 _MAX_TESTS = 256
 
 
-class Search:
+class InteractionSearch:
     """The search of one view.
 
     Parameters
@@ -31,7 +33,7 @@ class Search:
     values, weights : ndarray of shape (rows,)
         A centred view, and the rows' weights.
     columns : ndarray
-        Those that take part, most promising first.
+        Those that take part, highest score first.
     """
 
     def __init__(
@@ -44,9 +46,7 @@ class Search:
         n_words = sum(math.ceil(len(rows) / WIDTH) for rows in sides)
         words = np.zeros((self._n_flags * len(columns) + 1, n_words), np.uint32)
         by_column = words[:-1].reshape(len(columns), self._n_flags, n_words)
-        step = sizing.block_columns(_CELLS_PER_BLOCK, table.n_rows)
-        for start in range(0, len(columns), step):
-            part = slice(start, start + step)
+        for part in split_columns(np.arange(len(columns)), table.n_rows, _CELLS_PER_BLOCK):
             bins = [table.store.take(columns[part], rows) for rows in sides]
             for flag in range(self._n_flags):
                 masks = [row_masks(_within(side, self._ranges[part, flag])) for side in bins]
@@ -54,38 +54,38 @@ class Search:
         owners = np.arange(len(words), dtype=np.float32) // self._n_flags
         self._flags = Flags(words, owners, *map(len, sides))
 
-    def scores(self, sought: np.ndarray, clear: float, pairs_only: bool) -> np.ndarray:
-        """Return, for each column of the table, the score of its best clear finding, or 0."""
+    def scores(self, sought: np.ndarray, threshold: float, pairs_only: bool) -> np.ndarray:
+        """Return, for each column of the table, the score of its best significant finding, or 0."""
         scores = np.zeros(self._table.n_columns)
         if not (self._flags.n_high and self._flags.n_low):
             return scores
         flags = np.flatnonzero(np.isin(self._columns, sought).repeat(self._n_flags))
         partners = np.arange(self._n_flags * sizing.n_partners(len(self._columns)))
-        self._try(flags, partners[:, None], clear, scores)
+        self._try(flags, partners[:, None], threshold, scores)
         # Larger sets are tried on the upper halves alone.
         for size, n_leading in () if pairs_only else sizing.LEADING_COLUMNS.items():
             if len(self._columns) > size:
                 sets = _sets(min(len(self._columns), n_leading), size)
-                self._try(flags[:: self._n_flags], self._n_flags * sets, clear, scores)
+                self._try(flags[:: self._n_flags], self._n_flags * sets, threshold, scores)
         return scores
 
     def _try(
-        self, tested: np.ndarray, contexts: np.ndarray, clear: float, scores: np.ndarray
+        self, tested: np.ndarray, contexts: np.ndarray, threshold: float, scores: np.ndarray
     ) -> None:
-        """Raise the `scores` of the columns in each clear finding."""
+        """Raise the `scores` of the columns in each significant finding."""
         tries_a_column = len(contexts) * (self._n_flags if contexts.shape[1] == 1 else 1)
-        price = 2 * math.log(tries_a_column)
+        penalty = multiplicity_penalty(tries_a_column)
         screened, best = best_contexts(self._flags, tested, contexts)
-        promising = np.flatnonzero(screened - price > clear - _SCREEN_SLACK)
-        for place in promising[np.argsort(-screened[promising], kind="stable")][:_MAX_TESTS]:
+        passed = np.flatnonzero(screened - penalty > threshold - _SCREEN_SLACK)
+        for place in passed[np.argsort(-screened[passed], kind="stable")][:_MAX_TESTS]:
             owners, kinds = np.divmod([tested[place], *best[place]], self._n_flags)
             members = self._columns[owners]
             if scores[members[0]]:
                 continue
             bins = self._table.store.take(members, np.arange(self._table.n_rows))
             bits, groups = _within(bins, self._ranges[owners, kinds]), self._table.shuffler.groups
-            score = joint_effect(bits, self._weighted, self._weights, groups) - price
-            if score > clear:
+            score = joint_effect(bits, self._weighted, self._weights, groups) - penalty
+            if score > threshold:
                 scores[members] = np.maximum(scores[members], score)
 
 

@@ -1,17 +1,22 @@
-"""Take out of a view what some columns explain, so that weaker columns show."""
+"""Take out of a view what some columns explain, so that weaker columns show.
 
-from itertools import combinations, repeat
+The model is additive, and fitted by backfitting (Hastie and Tibshirani, 1986).
+"""
+
+from itertools import combinations
 
 import numpy as np
 
+from ..._statistics.broken_line import BrokenLine
+from ..._statistics.ranks import normal_scores
 from .. import sizing
 from ..binned import BinnedTable
 from ..binning import rank_bins
-from .curves import Curve
-from .views import Packer, View, normal_scores
+from .views import Packer, View
 
 _SWEEPS = 3
-_WORTH_A_LOOK = 0.9  # a residual must keep less than this share of the variance
+_PRIOR_ROWS = 0.5  # pull the mean of a rare level towards 0
+_WORTH_A_SCAN = 0.9  # a residual must keep less than this share of the variance
 _ROWS_PER_TERM = 10  # a fit with more terms would eat the weak effects too
 _MAX_PIECES = 32
 _SCORE_PER_PIECE = 10  # a stronger column hides more, so it gets a finer curve
@@ -23,28 +28,26 @@ class Residual:
     Attributes
     ----------
     values : ndarray of shape (rows,)
-    scores : ndarray of shape (columns,)
-        The columns' scores against the values that were last scanned.
     """
 
-    def __init__(self, table: BinnedTable, packer: Packer, view: View, scores: np.ndarray) -> None:
-        self._table, self._packer, self.price, self.scores = table, packer, view.price, scores
+    def __init__(self, table: BinnedTable, packer: Packer, view: View) -> None:
+        self._table, self._packer, self.penalty = table, packer, view.penalty
         self.values = self._whole = self._unexplained = packer.centred(view.values)
-        self._strengths = np.zeros(len(scores))
+        self._strengths = np.zeros(table.n_columns)
         self._tried_pairs: set[frozenset[int]] = set()
 
-    def peel(self, clear: float, leading: np.ndarray) -> bool:
-        """Take out newly clear columns, and products of `leading` ones. Tell whether much went.
+    def take_out(self, scores: np.ndarray, threshold: float, leading: np.ndarray) -> bool:
+        """Fit the columns that score above `threshold`, and products of `leading` ones.
 
-        The fit is a sum of curves, one in each column, each refitted in turn a few times.
+        Tell whether that explains enough for another scan to show anything new.
         """
-        is_new = (self.scores > clear) & (self._strengths == 0)
+        is_new = (scores > threshold) & (self._strengths == 0)
         products, product_scores = self._products(leading)
         if not (products or is_new.any()):
             return False
-        new = _strongest(self.scores * is_new)
+        new = _strongest(scores * is_new)
         columns = np.concatenate([_strongest(self._strengths), new])
-        self._strengths[new], n_columns = self.scores[new], len(columns)
+        self._strengths[new], n_columns = scores[new], len(columns)
 
         table, weights = self._table, self._packer.weights
         bins = np.vstack([table.store.take(columns, np.arange(table.n_rows)), *products])
@@ -52,19 +55,24 @@ class Residual:
         n_pieces = np.clip(wanted.astype(np.int64), 1, _affordable_pieces(table.n_rows, len(bins)))
         n_pieces[:n_columns][table.is_category[columns]] = 0
         has_gaps = np.append(table.has_gaps[columns], np.zeros(len(products), np.bool_))
-        curves = list(map(Curve, bins, repeat(weights), n_pieces, has_gaps))
+        curves = [
+            BrokenLine.in_normal_scores(row, weights, count, gaps)
+            if count
+            else BrokenLine.of_levels(row, weights, _PRIOR_ROWS)
+            for row, count, gaps in zip(bins, n_pieces, has_gaps, strict=True)
+        ]
         for curve in curves * _SWEEPS:
             self._unexplained = self._unexplained - curve.fit(self._unexplained)
 
         before = _dot(self.values, self.values, weights)
         self.values = self._packer.centred(self._straightened())
-        return _dot(self.values, self.values, weights) < _WORTH_A_LOOK * before
+        return _dot(self.values, self.values, weights) < _WORTH_A_SCAN * before
 
     def _straightened(self) -> np.ndarray:
         """Take out a curve in the fit itself, as effects seldom add up on the view's own scale."""
         bins = rank_bins((self._whole - self._unexplained)[None])[0]
         n_pieces = _affordable_pieces(self._table.n_rows, n_curves=4)  # it comes on top of others
-        bend = Curve(bins, self._packer.weights, n_pieces, has_gaps=False)
+        bend = BrokenLine.in_normal_scores(bins, self._packer.weights, n_pieces)
         return self._unexplained - bend.fit(self._unexplained)
 
     def _products(self, leading: np.ndarray) -> tuple[list[np.ndarray], list[float]]:
@@ -74,14 +82,14 @@ class Residual:
         if not pairs:
             return [], []
         n_rows, weights = self._table.n_rows, self._packer.weights
-        heights_of = {column: heights(self._table, column) for column in leading.tolist()}
+        factors = {column: as_normal_scores(self._table, column) for column in leading.tolist()}
         products, scores = [], []
         variance = _dot(self.values, self.values, weights)
         for a, b in sorted(map(sorted, pairs)):
-            product = heights_of[a] * heights_of[b]
+            product = factors[a] * factors[b]
             spread = _dot(product, product, weights) or 1
             explained = _dot(product, self.values, weights) ** 2 / spread
-            if explained > (1 - _WORTH_A_LOOK) * variance:
+            if explained > (1 - _WORTH_A_SCAN) * variance:
                 products.append(rank_bins(product[None]))
                 scores.append(n_rows * explained / variance)
         return products, scores
@@ -89,10 +97,10 @@ class Residual:
 
 def _strongest(scores: np.ndarray) -> np.ndarray:
     columns = np.flatnonzero(scores)
-    return columns[np.argsort(-scores[columns], kind="stable")[: sizing.PEELED_COLUMNS]]
+    return columns[np.argsort(-scores[columns], kind="stable")[: sizing.FITTED_COLUMNS]]
 
 
-def heights(table: BinnedTable, column: int) -> np.ndarray:
+def as_normal_scores(table: BinnedTable, column: int) -> np.ndarray:
     """Return a column as normal scores."""
     bins = table.store.take(np.array([column]), np.arange(table.n_rows))[0]
     return normal_scores(np.bincount(bins)).take(bins)

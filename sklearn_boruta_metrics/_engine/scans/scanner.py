@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ..._statistics import error_rates
 from ..._support.jit import read_only
 from ..binned import BinnedTable
 from ..lanes import WIDTH
 from ..layout import aligned_zeros
 from ..store import N_BINS
 from . import histograms
-from .histograms import Shapes, Work
+from .histograms import ColumnFacts, Workspace
 
 _CELLS_PER_CALL = 2**27  # Ctrl-C has to wait for a kernel
 
@@ -31,35 +32,35 @@ class Scanner:
         views: np.ndarray,
         columns: np.ndarray,
         seeds: np.ndarray | None = None,
-        shrinks: np.ndarray | None = None,
+        scales: np.ndarray | None = None,
     ) -> np.ndarray:
         """Return the three kinds of score, in an array of shape (3, columns, views, shuffles).
 
-        With no `seeds` there is one shuffle, which changes nothing. `shrinks` has a row for each
-        column of the table and a column for each view.
+        With no `seeds` there is one shuffle, which changes nothing. `scales` multiply the z of each
+        column of the table (a row) against each view (a column).
         """
         n_rows, shuffler = self.table.n_rows, self.table.shuffler
         if seeds is None:
-            return self._scan(views, columns, np.arange(n_rows, dtype=np.int32)[None], shrinks)
+            return self._scan(views, columns, np.arange(n_rows, dtype=np.int32)[None], scales)
         varies = self.table.varies[columns]
         if shuffler.groups is None:
-            return self._scan(views, columns, shuffler.takers(seeds, varies, n_rows), shrinks)
+            return self._scan(views, columns, shuffler.takers(seeds, varies, n_rows), scales)
         scores = np.empty((3, len(columns), len(views), len(seeds)), np.float32)
         for flag in np.unique(varies):
             takers = shuffler.takers(seeds, np.full(len(seeds), flag), n_rows)
-            scores[:, varies == flag] = self._scan(views, columns[varies == flag], takers, shrinks)
+            scores[:, varies == flag] = self._scan(views, columns[varies == flag], takers, scales)
         return scores
 
-    def _shapes(self) -> Shapes:
-        return Shapes(*(read_only(getattr(self.table, name)) for name in Shapes._fields))
+    def _facts(self) -> ColumnFacts:
+        return ColumnFacts(*(read_only(getattr(self.table, name)) for name in ColumnFacts._fields))
 
     def _scan(
-        self, views: np.ndarray, columns: np.ndarray, takers: np.ndarray, shrinks: np.ndarray | None
+        self, views: np.ndarray, columns: np.ndarray, takers: np.ndarray, scales: np.ndarray | None
     ) -> np.ndarray:
-        store, shapes = self.table.store.for_kernels(), self._shapes()
+        store, facts = self.table.store.for_kernels(), self._facts()
         views, columns = read_only(views), np.array(columns, np.int64)
-        n_bins = shapes.n_bins[columns].max(initial=N_BINS)
-        work = Work(
+        n_bins = facts.n_bins[columns].max(initial=N_BINS)
+        work = Workspace(
             targets=aligned_zeros((1, store.n_rows * WIDTH), np.uint8),
             row_masses=read_only(self._masses),
             moments=aligned_zeros((4, WIDTH), np.float32),
@@ -68,7 +69,7 @@ class Scanner:
         )
         means = views.mean(axis=1)
         view_of, shuffle_of = np.divmod(np.arange(len(views) * len(takers)), len(takers))
-        lane_shrinks = np.ones((1 if shrinks is None else len(columns), WIDTH), np.float32)
+        lane_scales = np.ones((1 if scales is None else len(columns), WIDTH), np.float32)
         lane_scores = np.empty((3 * len(columns), WIDTH), np.float32)
         scores = np.empty((3 * len(columns), len(view_of)), np.float32)
         step = max(_CELLS_PER_CALL * self.table.n_columns // max(len(store.bins), 1), 1)
@@ -76,17 +77,18 @@ class Scanner:
             dealt = slice(first, first + WIDTH)
             n_lanes = len(view_of[dealt])
             work.moments[0, :n_lanes] = means[view_of[dealt]]
-            histograms.deal(views, takers, view_of[dealt], shuffle_of[dealt], work)
+            histograms.fill_lanes(views, takers, view_of[dealt], shuffle_of[dealt], work)
             histograms.finish_moments(work)
-            if shrinks is not None:
-                lane_shrinks[:, :n_lanes] = shrinks[np.ix_(columns, view_of[dealt])]
+            if scales is not None:
+                lane_scales[:, :n_lanes] = scales[np.ix_(columns, view_of[dealt])]
             for start in range(0, len(columns), step):
                 histograms.scan(
                     store,
-                    shapes,
+                    facts,
                     columns[start : start + step],
-                    lane_shrinks if shrinks is None else lane_shrinks[start : start + step],
+                    lane_scales if scales is None else lane_scales[start : start + step],
                     histograms.NORMAL_SCORES,
+                    error_rates.SHAPES,
                     work,
                     lane_scores[3 * start :],
                 )

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .. import sizing
+from ..._input.table import split_columns
 from ..binned import BinnedTable
 
 _CELLS_PER_BLOCK = 2**19
@@ -33,8 +33,7 @@ def excess_within_groups(table: BinnedTable, groups: np.ndarray, views: np.ndarr
     by_luck = 1 + 2 * math.sqrt(2 / len(sizes))
     excess = np.zeros((table.n_columns, len(views)), np.float32)
     columns = np.flatnonzero(table.varies & table.is_filled)
-    step = sizing.block_columns(_CELLS_PER_BLOCK, len(rows))
-    for some in np.split(columns, range(step, len(columns), step)):
+    for some in split_columns(columns, len(rows), _CELLS_PER_BLOCK):
         values = within(table.store.take(some, rows))
         for view, target in enumerate(targets):
             products = values * target

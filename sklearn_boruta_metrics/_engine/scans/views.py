@@ -1,19 +1,17 @@
-"""The ways in which a column can bear on the target, each as one number a row."""
+"""Views of the target: transformations of it, such as its ranks, whose mean a column may shift."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from ..._input.hazard import martingale_residuals
+from ..._input.dataset import Dataset
 from ..._input.target import Kind, Target
-from ..covariates import Covariates
+from ..._rows.covariate_fit import CovariateFit
+from ..._statistics.error_rates import CODE_VIEW, SIDE_VIEW, TAIL_VIEW, multiplicity_penalty
+from ..._statistics.hazard import martingale_residuals
+from ..._statistics.ranks import normal_scores
 
-# Like a column's shapes, a view pays twice the log of the looks that it adds, over their share.
-SIDE_PRICE = 4.0
-RESIDUAL_PRICE = 3.0
 _MAX_CLASSES = 128  # more are pooled
 _ROWS_PER_CODE = 10  # amounts that repeat this often may be the codes of classes
 _FREQUENT = 0.25  # the share of the rows that makes a value, such as no claim, stand apart
@@ -22,27 +20,28 @@ _WEIGHT_STRATA = 16
 
 
 class View(NamedTuple):
-    """One number a row, and what a look at it costs."""
+    """One number a row, and the penalty on any score against it."""
 
     values: np.ndarray
-    price: float
-    is_main: bool = False  # is worth explaining, so that what is left can be looked at too
+    penalty: float
+    is_main: bool = False  # its residuals are scanned too, and searched for interactions
     family: int | None = None  # the output, for one of its several classes
 
 
-def views_of(target: Target) -> list[View]:
+def views_of(data: Dataset) -> list[View]:
     """Return the views of every output that varies."""
+    target = data.target
     if target.kind is Kind.SURVIVAL:
         # Only the mean of this is free of the censoring.
         event, time = target.values
-        return [View(martingale_residuals(event, time, target.weights), 0.0, is_main=True)]
-    outputs = [values for values in target.values if values.min() < values.max()]
-    split = _classes if target.kind is Kind.CLASSES else _amounts
-    return [
-        view._replace(price=view.price + 2 * math.log(len(outputs)))
-        for output, values in enumerate(outputs)
-        for view in split(values, output)
-    ]
+        return [View(martingale_residuals(event, time, data.weights), 0.0, is_main=True)]
+    if target.kind is Kind.CLASSES:
+        varying = [codes for codes in target.values if codes.min() < codes.max()]
+        outputs = [_classes(codes, output) for output, codes in enumerate(varying)]
+    else:
+        outputs = [_amounts(*ties, output) for output, ties in enumerate(target.ties)]
+    penalty = multiplicity_penalty(len(outputs))
+    return [view._replace(penalty=view.penalty + penalty) for views in outputs for view in views]
 
 
 def spread_of(values: np.ndarray) -> np.ndarray:
@@ -57,34 +56,28 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
         return
     pooled = codes % n_classes
     for code in range(n_classes):
-        yield View(pooled == code, 2 * math.log(n_classes), is_main=True, family=output)
+        yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=output)
 
 
-def _amounts(values: np.ndarray, output: int) -> Iterator[View]:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+def _amounts(codes: np.ndarray, counts: np.ndarray, output: int) -> Iterator[View]:
     scores = normal_scores(counts).astype(np.float32)[codes]
     yield View(scores, 0.0, is_main=True)
     if len(counts) == 2:
         return
-    yield View(spread_of(scores), SIDE_PRICE)
+    yield View(spread_of(scores), SIDE_VIEW)
     if len(codes) >= _ROWS_FOR_TAILS:
         for side in (scores, -scores):
             if side.max() > _TAIL:
-                yield View(np.maximum(side - _TAIL, 0), SIDE_PRICE + 2)
+                yield View(np.maximum(side - _TAIL, 0), TAIL_VIEW)
     if counts.max() > _FREQUENT * len(codes):
         is_other = np.arange(len(counts)) != counts.argmax()
         among_others = normal_scores(counts * is_other)
         among_others -= np.average(among_others[is_other], weights=counts[is_other])
-        yield View(np.where(is_other, among_others, 0)[codes], SIDE_PRICE)
-        yield View(is_other[codes], SIDE_PRICE)
+        yield View(np.where(is_other, among_others, 0)[codes], SIDE_VIEW)
+        yield View(is_other[codes], SIDE_VIEW)
     if len(counts) <= min(_MAX_CLASSES, len(codes) / _ROWS_PER_CODE):
         for view in _classes(codes, output):
-            yield view._replace(price=view.price + SIDE_PRICE / 2, is_main=False)
-
-
-def normal_scores(counts: np.ndarray) -> np.ndarray:
-    """Score distinct values, given in order with their counts, by their middle rank."""
-    return ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1))
+            yield view._replace(penalty=view.penalty + CODE_VIEW, is_main=False)
 
 
 class Packer:
@@ -97,13 +90,12 @@ class Packer:
         on y: through the censoring, or through weights that y does not explain.
     """
 
-    def __init__(
-        self, target: Target, views: list[View], weights: np.ndarray, covariates: Covariates | None
-    ) -> None:
+    def __init__(self, data: Dataset, views: list[View], covariates: CovariateFit | None) -> None:
+        target, weights = data.target, data.relative_weights
         self.weights, self.covariates = weights, covariates
         self._dither = np.random.default_rng(0).random(len(weights), np.float32)
         masses = np.square(weights)
-        if target.weights is not None:
+        if data.weights is not None:
             for strata in _strata(target):
                 masses /= (np.bincount(strata, masses) / np.maximum(np.bincount(strata), 1))[strata]
         if target.kind is Kind.SURVIVAL:

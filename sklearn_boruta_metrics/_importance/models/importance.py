@@ -6,34 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from ..._boruta.run import Importance, Run
+from ..._boruta.run import Run
 from ..._input.containers import take
+from ..._input.dataset import Dataset
 from ..._input.table import Table
 from ..._input.target import Kind, Target
+from ..._rows.structure import RowStructure
 from ..._support.metadata import check_takes_weights, routed, unproxied
 from ..._support.optional import require
-from ..columns import NO_COVARIATES, Columns
+from ..columns import Columns
 from ..function import check_importances
+from ..relative import RelativeImportance
 from .holdout import hold_out
 from .losses import Loss, Rows, brier_loss, quantile_loss, survival_loss
 from .measures import impurity, mean_shap, permutation
-from .setup import category_format, for_shap, model_digest, names_classes, seeded_clone
+from .setup import for_shap, model_digest, names_classes, seeded_clone, starts_with_trees
 
 _HELD_OUT_EVERY = 3  # rows or groups
 _MAX_HELD_OUT = 3000  # rows
 
 
-class ModelImportance(Importance):
+class ModelImportance(RelativeImportance):
     """Fits a clone of the model in each run, and measures it."""
 
-    def __init__(
-        self,
-        model: Any,
-        measure: str,
-        table: Table,
-        target: Target,
-        covariates: np.ndarray = NO_COVARIATES,
-    ) -> None:
+    def __init__(self, model: Any, measure: str, data: Dataset, structure: RowStructure) -> None:
+        target = data.target
         if target.kind is Kind.SURVIVAL and measure != "permutation":
             raise ValueError(
                 f'importance="{measure}" cannot tell a column that drives survival from one that '
@@ -42,17 +39,18 @@ class ModelImportance(Importance):
         if measure == "shap":
             require("shap", "shap")
             model = for_shap(model)
-        self.model, self.measure, self.target = model, measure, target
+        self.model, self.method, self.target = model, measure, target
         self.name = type(unproxied(model)).__name__
-        if target.weights is not None and "sample_weight" not in target.inferred:
+        self.weights, self.groups = data.weights, structure.groups
+        if data.weights is not None and not structure.counts_copies:
             check_takes_weights(model)
-        self.columns = Columns(table, target.groups, category_format(model), covariates)
+        self.columns = Columns(data, structure, as_codes=starts_with_trees(model))
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
         self.y = _model_target(target, keep_labels=names_classes(model))
         self.fingerprint = self.columns.fingerprint, measure, model_digest(model)
-        self.hints = _hints(table, self.columns)
+        self.hints = _hints(data.table, self.columns)
 
-    def __call__(self, run: Run) -> np.ndarray:
+    def measure(self, run: Run) -> np.ndarray:
         """Fit and measure one model."""
         rng = np.random.default_rng(run.seed)
         # Neither name nor position tells a shadow from a column, so no tie can favour either.
@@ -60,14 +58,14 @@ class ModelImportance(Importance):
         names = [f"x{place}" for place in range(len(order))]
         X = self.columns.assemble(run, order, names)
 
-        if self.measure == "impurity":
+        if self.method == "impurity":
             measured = impurity(self._fit(self._rows(X, slice(None)), rng), names)
         else:
             is_held_out = self._hold_out(rng)
             training = self._rows(X, np.flatnonzero(~is_held_out))
             model = self._fit(training, rng)
             held_out = self._rows(X, rng.permutation(np.flatnonzero(is_held_out))[:_MAX_HELD_OUT])
-            if self.measure == "shap":
+            if self.method == "shap":
                 measured = mean_shap(model, held_out, names)
             elif not hasattr(model, "predict"):  # some ensembles gain it only by being fitted
                 raise ValueError(
@@ -82,7 +80,7 @@ class ModelImportance(Importance):
 
     def _rows(self, X: Any, rows: Any) -> Rows:
         """Copy what goes with the rows, since a model may write on it."""
-        per_row = self.y, self.target.weights, self.target.groups
+        per_row = self.y, self.weights, self.groups
         y, weights, groups = (None if a is None else a[rows].copy() for a in per_row)
         return Rows(take(X, rows=rows), y, weights, groups)
 
@@ -102,7 +100,7 @@ class ModelImportance(Importance):
         return (quantile_loss if self.target.kind is Kind.AMOUNTS else brier_loss)(model, held_out)
 
     def _hold_out(self, rng: np.random.Generator) -> np.ndarray:
-        groups, values = self.target.groups, self.target.values
+        groups, values = self.groups, self.target.values
         units = np.arange(values.shape[1]) if groups is None else groups
         classes = (
             values[:1] if self.target.kind is Kind.SURVIVAL else values[: len(self.target.classes)]

@@ -8,7 +8,8 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from ..._input.containers import take
-from ..._input.hazard import martingale_residuals
+from ..._statistics.hazard import martingale_residuals
+from ..._statistics.ranks import mid_ranks
 
 _CONTROLS_PER_EVENT = 4
 _MAX_PAIRS = 2000
@@ -90,7 +91,7 @@ def _pairs(y: Any, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.nd
 
 def _quantile_scale(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     distinct, counts = np.unique(values, return_counts=True)
-    quantiles = (np.cumsum(counts) - counts / 2) / len(values)
+    quantiles = mid_ranks(counts) / len(values)
     return lambda others: np.interp(others, distinct, quantiles)
 
 

@@ -66,13 +66,6 @@ def model_digest(model: Any) -> str:
     return content_digest(_with_one_thread(seeded_clone(model, np.random.default_rng(0))))
 
 
-def category_format(model: Any) -> str:
-    """Choose how the model gets its categories; see `Columns`."""
-    if any(isinstance(part, ColumnTransformer) for part in _parts(model)):
-        return "given"  # it picks columns by the dtypes that the user knows
-    return "codes" if _starts_with_trees(model) else "labels"
-
-
 def names_classes(model: Any) -> bool:
     """Tell whether the model's settings refer to classes by label."""
     return any(
@@ -89,15 +82,15 @@ def explainable_forest(kind: Kind, criterion: str) -> Any:
     return forest(max_depth=5, max_features="sqrt", **settings)
 
 
-def _starts_with_trees(model: Any) -> bool:
-    """Trees can split a category's codes. Any other model would take them for amounts."""
+def starts_with_trees(model: Any) -> bool:
+    """Tell whether the model can split a category's codes, which others would take for amounts."""
     first = steps(model)[0]
     if isinstance(first, _HISTOGRAM_MODELS):
         return first.categorical_features is None
     if any(hasattr(type(first), a) for a in ("feature_importances_", "get_feature_importance")):
         return True
     inner = inner_models(first)
-    return bool(inner) and all(map(_starts_with_trees, inner))
+    return bool(inner) and all(map(starts_with_trees, inner))
 
 
 def _with_one_thread(model: Any) -> Any:

@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from helpers import fit
 from sklearn_boruta_metrics._engine.binning import rank_bins
 from sklearn_boruta_metrics._engine.forest import forest
-from sklearn_boruta_metrics._engine.forest.grow import Plan, Rules, grow
+from sklearn_boruta_metrics._engine.forest.grow import Growth, Plan, grow
 from sklearn_boruta_metrics._engine.forest.levels import order_levels
 from sklearn_boruta_metrics._engine.forest.permutation import permutation_losses
 from sklearn_boruta_metrics._engine.forest.tile import lay_out
@@ -28,7 +28,7 @@ class Grown:
         self.tile = lay_out(self.bins, self.y[None], self.w, rng)
         masks = row_masks(self.bags), row_masks(~self.bags)
         self.plan = Plan(*masks, np.zeros(n_trees, np.int64), 1.0)
-        self.trees = grow(self.tile, self.plan, Rules(20, 6.0, entropy), rng)
+        self.trees = grow(self.tile, self.plan, Growth(20, 6.0, entropy), rng)
 
     def splits(self, tree):
         """Yield each split's number, the bag's rows in its node, and which of them go left."""

@@ -12,25 +12,27 @@ from sklearn_boruta_metrics._engine.binned import BinnedTable
 from sklearn_boruta_metrics._engine.layout import row_masks
 from sklearn_boruta_metrics._engine.scans import histograms
 from sklearn_boruta_metrics._engine.scans.agreement import Flags, best_contexts
-from sklearn_boruta_metrics._engine.scans.curves import Curve
 from sklearn_boruta_metrics._engine.scans.interactions import joint_effect
 from sklearn_boruta_metrics._engine.scans.scanner import Scanner
-from sklearn_boruta_metrics._engine.scans.views import normal_scores
-from sklearn_boruta_metrics._input.table import Table
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows.structure import RowStructure
+from sklearn_boruta_metrics._statistics.broken_line import BrokenLine
+from sklearn_boruta_metrics._statistics.error_rates import SHAPES
+from sklearn_boruta_metrics._statistics.ranks import normal_scores
 
 
 def binned(X, groups=None):
-    return BinnedTable(Table(X), groups, None, 1)
+    return BinnedTable(read_table(X), RowStructure(groups=groups), None, 1)
 
 
 def whole(table):
     return table.store.take(np.arange(table.n_columns), np.arange(table.n_rows))
 
 
-def discounted(squared, tilt):
-    if tilt <= 0.25:
-        return squared / (1 + tilt / 3)
-    return squared * 2 * (xlog1py(1 + tilt, tilt) - tilt) / tilt**2
+def discounted(squared, skew):
+    if skew <= 0.25:
+        return squared / (1 + skew / 3)
+    return squared * 2 * (xlog1py(1 + skew, skew) - skew) / skew**2
 
 
 class SlowScan:
@@ -42,7 +44,7 @@ class SlowScan:
         fourth = [np.sum(self.values[side * self.values > 0] ** 4) for side in (1, -1)]
         self.tails = np.sqrt(np.maximum(np.subtract(fourth, 1.5 / len(target)), 0))
 
-    def squared_and_tilt(self, heights, rows):
+    def squared_and_skew(self, heights, rows):
         mass = self.mass[rows]
         centred = heights[rows] - np.average(heights[rows], weights=mass)
         variance, total = mass @ centred**2 + 1e-9, centred @ self.values[rows]
@@ -50,10 +52,10 @@ class SlowScan:
         return total**2 / variance, max(signed * self.tails[0], -signed * self.tails[1])
 
     def best_of(self, candidates, rows):
-        looks = [self.squared_and_tilt(heights.astype(float), rows) for heights in candidates]
-        return discounted(*max(looks, key=lambda look: look[0] / (3 + look[1])))
+        statistics = [self.squared_and_skew(heights.astype(float), rows) for heights in candidates]
+        return discounted(*max(statistics, key=lambda pair: pair[0] / (3 + pair[1])))
 
-    def in_bands(self, bands, rows, one_price, all_price):
+    def in_bands(self, bands, rows, one_penalty, all_penalty):
         members = [(bands == band) & rows for band in np.unique(bands[rows])]
         masses = np.array([self.mass[band].sum() for band in members])
         sums = np.array([self.values[band].sum() for band in members])
@@ -65,8 +67,8 @@ class SlowScan:
         above = (ratio - 1) * degrees
         jump = self.tails @ self.tails * np.sum(masses**-2) / np.sum(1 / masses)
         excess = min(excess, discounted(above**2 / variance, above * jump / variance))
-        one = self.best_of(members, rows) - 2 * np.log(len(members)) - one_price
-        return max(one, excess + min(excess, 2) - all_price)
+        one = self.best_of(members, rows) - 2 * np.log(len(members)) - one_penalty
+        return max(one, excess + min(excess, 2) - all_penalty)
 
     def middles(self, bins, rows):
         masses = np.bincount(bins, self.mass * rows)
@@ -75,20 +77,20 @@ class SlowScan:
     def score(self, bins, has_gaps, is_category):
         rows = bins >= has_gaps
         if is_category:
-            return max(self.in_bands(bins, rows, histograms.LEVEL_PRICE, 0), 0)
+            return max(self.in_bands(bins, rows, SHAPES.level, 0), 0)
         heights = histograms.NORMAL_SCORES[(4096 * self.middles(bins, rows)).astype(int)]
         present = np.unique(bins[rows])
-        price = histograms.CUT_PRICE + 2 * histograms.CUTS_POWER * np.log(len(present))
+        penalty = SHAPES.cut + 2 * SHAPES.cuts_exponent * np.log(len(present))
         scores = [0, self.best_of([heights], rows)]
-        scores.append(self.best_of([bins <= cut for cut in present], rows) - price)
+        scores.append(self.best_of([bins <= cut for cut in present], rows) - penalty)
         if has_gaps:
-            scores.append(self.best_of([rows], rows | True) - histograms.GAP_PRICE)
+            scores.append(self.best_of([rows], rows | True) - SHAPES.gap)
         for resolution in (256, 64, 16, 4):
             if resolution * histograms.ROWS_PER_BAND <= len(bins) and len(set(bins[rows])) > 2:
                 if resolution < 256:
                     bins = (self.middles(bins, rows) * resolution).astype(int)
-                prices = histograms.BAND_PRICE, histograms.BANDS_PRICE
-                scores.append(self.in_bands(bins, rows, *prices))
+                penalties = SHAPES.band, SHAPES.all_bands
+                scores.append(self.in_bands(bins, rows, *penalties))
         return max(scores)
 
 
@@ -212,4 +214,6 @@ def test_a_curve_is_least_squares_on_its_pieces(rng):
     design = np.c_[is_in, is_in[:, 1:] * normal_scores(masses)[bins, None]]
     root = np.sqrt(weights)
     expected = design @ np.linalg.lstsq(design * root[:, None], y * root, rcond=None)[0]
-    np.testing.assert_allclose(Curve(bins, weights, 3, True).fit(y), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        BrokenLine.in_normal_scores(bins, weights, 3, True).fit(y), expected, atol=1e-5
+    )

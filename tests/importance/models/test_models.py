@@ -20,9 +20,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from helpers import assert_same_fit, chosen, correlation, fit
-from sklearn_boruta_metrics._boruta.shadows import Shuffler
 from sklearn_boruta_metrics._importance.containers import permuted_copies
 from sklearn_boruta_metrics._importance.models.setup import prepare_model, seeded_clone
+from sklearn_boruta_metrics._rows.shuffles import Shuffler
 
 
 def forest():

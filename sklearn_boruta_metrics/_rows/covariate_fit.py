@@ -25,7 +25,7 @@ class _Terms(NamedTuple):
     size: int
 
 
-class Covariates:
+class CovariateFit:
     """A weighted least-squares fit on the covariates: their levels, curves and products.
 
     A column that only tracks them is harmless if the fit is right for either y or that column.
@@ -42,8 +42,7 @@ class Covariates:
         self.columns, self._weights = columns, weights
         affordable = table.n_rows // _ROWS_PER_TERM
         n_pieces = np.clip(affordable // (2 * len(columns)) - 2, 1, _MAX_PIECES)
-        blocks = [table.read(column, column + 1) for column in columns]
-        read = [(block.values[0].astype(np.float64), bool(block.categories)) for block in blocks]
+        read = [(cells.values, cells.levels is not None) for cells in table.read(columns).cells()]
         terms = [_terms(*column, n_pieces, degree=3) for column in read]
         n_used = 1 + sum(each.size - 1 for each in terms)
         if 2 * n_used > table.n_rows + 2:

@@ -13,8 +13,8 @@ from scipy.stats import chi2, rankdata
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from .._engine.covariates import Covariates
 from .._input.table import Table
+from .covariate_fit import CovariateFit
 
 _MAX_LEVELS = 10  # a numeric covariate with no more values than this is read as a category
 _MIN_STRATUM = 5  # rows
@@ -28,7 +28,7 @@ class Adjustment:
     def __init__(self, table: Table, covariates: np.ndarray) -> None:
         self._rng = np.random.default_rng(0)
         self._n_windows = round(table.n_rows ** (1 / 3))
-        self._fit = Covariates(table, covariates, np.ones(table.n_rows))
+        self._fit = CovariateFit(table, covariates, np.ones(table.n_rows))
         self._summaries = sparse.hstack([_summary(table, i) for i in covariates.tolist()], "csc")
 
     def donors(self, values: np.ndarray, is_category: bool) -> np.ndarray:
@@ -111,7 +111,7 @@ class Adjustment:
 
 def _summary(table: Table, column: int) -> sparse.csr_matrix:
     """Return a covariate as a tree can split it: a flag per level, or its ranks."""
-    block = table.read(column, column + 1)
+    block = table.read([column])
     distinct, codes = np.unique(block.values[0], return_inverse=True)
     if block.categories or len(distinct) <= _MAX_LEVELS:
         return sparse.csr_matrix(OneHotEncoder().fit_transform(codes[:, None]))

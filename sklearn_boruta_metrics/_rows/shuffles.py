@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._support.jit import draw, kernel, read_only
+from .structure import RowStructure
 
 _SIZE_JITTER = 0.7  # groups trade values when their sizes are within about this log ratio
 
@@ -19,8 +20,8 @@ class Shuffler:
     such a column moves only between groups of similar size.
     """
 
-    def __init__(self, groups: np.ndarray | None) -> None:
-        self.groups = groups
+    def __init__(self, structure: RowStructure) -> None:
+        self.groups = groups = structure.groups
         if groups is not None:
             sizes = np.bincount(groups)
             self._members = np.argsort(groups, kind="stable")

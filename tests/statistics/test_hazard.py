@@ -1,6 +1,6 @@
 import numpy as np
 
-from sklearn_boruta_metrics._input.hazard import martingale_residuals
+from sklearn_boruta_metrics._statistics.hazard import martingale_residuals
 
 
 def test_residuals_follow_the_definition_with_ties(rng):

@@ -1,4 +1,4 @@
-"""Turn censored times into one number a row."""
+"""Turn censored times into one number a row (Therneau, Grambsch and Fleming, 1990)."""
 
 import numpy as np
 

@@ -5,30 +5,28 @@ neighbours alike too, but only through the values sorted by. So a column counts 
 neither y nor a sorted column explains.
 """
 
-import copy
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .cells import factorize
-from .series import count_sorted_pieces, inflation, lumpiness, spectra, tame, unexplained
+from .._input.cells import factorize
+from .._input.dataset import Dataset
+from .._input.table import Table
+from .._input.target import Kind, Target
+from .series import count_sorted_pieces, inflation, residuals, serial_z, spectra, winsorise
 from .subjects import find_subjects
-from .table import Block, Table
-from .target import Kind, Target, outputs_of
 
 _FEWEST_ROWS = 40
 _FEWEST_BLOCKS = 10
 _ROWS_PER_INFLATION = 10  # in a block; in shorter ones, shadows lose too much of the memory
 _HARMLESS_INFLATION = 1.3
-_CLEAR_Z = 3.3  # independent values reach it about once in 300 series
+_SIGNIFICANT_Z = 3.3  # independent values reach it about once in 300 series
 _LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
 _FEWEST_UNUSUAL = 8  # rows; fewer can lie together by luck
 _SUSPECTS, _KEYS = 32, 4  # the most columns that get a closer look, and that explain the others
 _SINGLED_CLASSES = 6
-_CELLS_PER_BLOCK = 2**18
 _SPARSE_CELLS = 2**21
 
 
@@ -44,7 +42,7 @@ class _Column(NamedTuple):
     position: int
     values: np.ndarray
     is_category: bool
-    tamed: np.ndarray
+    scores: np.ndarray
     inflation: float
 
 
@@ -57,61 +55,62 @@ def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
     return np.arange(n_rows) * min(n_blocks, n_rows) // n_rows
 
 
-def measure_resemblance(table: Table, target: Target, covariates: np.ndarray) -> Resemblance | None:
+def measure_resemblance(data: Dataset) -> Resemblance | None:
     """Return None if the order of the rows is harmless. X is read only if y's order is suspect."""
-    if table.n_rows < _FEWEST_ROWS or (y := _lumpiest_output(table, target)) is None:
+    table, target, covariates = data.table, data.target, data.covariates
+    if table.n_rows < _FEWEST_ROWS or (y := _most_serial_output(table, target)) is None:
         return None
-    suspects, keys = _find_suspects(table, spectra(y.tamed[None])[0], covariates)
+    suspects, keys = _find_suspects(table, spectra(y.scores[None])[0], covariates)
     if not suspects:
         return None
 
-    whole = np.array([column.tamed for column in (y, *suspects)])
-    left = np.vstack([y.tamed, unexplained(whole[1:], y.values, y.is_category)])
+    whole = np.array([column.scores for column in (y, *suspects)])
+    left = np.vstack([y.scores, residuals(whole[1:], y.values, y.is_category)])
     for key in keys:
-        left = unexplained(left, key.values, is_category=False)  # many levels may be subjects
+        left = residuals(left, key.values, is_category=False)  # many levels may be subjects
     for column in covariates[:_SUSPECTS].tolist():
-        block = _read(table, column, column + 1)
-        left = unexplained(left, block.values[0], bool(block.categories))
+        block = table.read([column])
+        left = residuals(left, block.values[0], bool(block.categories))
 
     shares, variances = spectra(left), left.var(axis=1)
-    bars = np.r_[_CLEAR_Z, np.full(len(suspects), _bar(table.n_columns))]
+    bars = np.r_[_SIGNIFICANT_Z, np.full(len(suspects), _bar(table.n_columns))]
     fourth_moments = np.square(np.square(left - left.mean(axis=1, keepdims=True))).mean(axis=1)
-    is_lumpy = (
-        (lumpiness(shares, table.n_rows) > bars)
+    is_serial = (
+        (serial_z(shares, table.n_rows) > bars)
         & (variances > _LEAST_LEFT * whole.var(axis=1))
         & (table.n_rows * variances**2 > _FEWEST_UNUSUAL * fourth_moments)
     )
-    fools = is_lumpy[1:] & (inflation(shares[1:], shares[0], table.n_rows) > _HARMLESS_INFLATION)
-    if not (is_lumpy[0] and fools.any()):
+    fools = is_serial[1:] & (inflation(shares[1:], shares[0], table.n_rows) > _HARMLESS_INFLATION)
+    if not (is_serial[0] and fools.any()):
         return None
     worst = suspects[fools.argmax()]
-    return Resemblance(worst.position, worst.inflation, find_subjects(whole[1:][fools], y.tamed))
+    return Resemblance(worst.position, worst.inflation, find_subjects(whole[1:][fools], y.scores))
 
 
 def _bar(n_series: int) -> float:
-    """Return the z that the lumpiest of so many independent series seldom reaches."""
-    return math.sqrt(_CLEAR_Z**2 + 2 * math.log(n_series))
+    """Return the z that the most serial of so many independent series seldom reaches."""
+    return math.sqrt(_SIGNIFICANT_Z**2 + 2 * math.log(n_series))
 
 
-def _lumpiest_output(table: Table, target: Target) -> _Column | None:
+def _most_serial_output(table: Table, target: Target) -> _Column | None:
     """Return None if y is in no order at all, or is simply sorted."""
-    outputs, are_classes = outputs_of(target), target.kind is Kind.CLASSES
-    tamed = tame(outputs, range(len(outputs)) if are_classes else ())
+    outputs, are_classes = target.values, target.kind is Kind.CLASSES
+    scores = winsorise(outputs, range(len(outputs)) if are_classes else ())
     sources = np.arange(len(outputs))
     if are_classes and len(outputs) == 1 and len(target.classes[0]) > 2:
         # Random scores may happen to blur the very classes that last.
         singled = np.arange(min(len(target.classes[0]), _SINGLED_CLASSES))
-        tamed = np.vstack([tamed, outputs == singled[:, None]])
-        sources = np.zeros(len(tamed), np.intp)
-    z = lumpiness(spectra(tamed), table.n_rows)
+        scores = np.vstack([scores, outputs == singled[:, None]])
+        sources = np.zeros(len(scores), np.intp)
+    z = serial_z(spectra(scores), table.n_rows)
     if z.max() < _bar(len(z)):
         return None
     # Whatever order is left within a class cannot be told from the class itself.
-    for values in [] if table.has_time_index else outputs[np.unique(sources[z >= _CLEAR_Z])]:
+    for values in [] if table.has_time_index else outputs[np.unique(sources[z >= _SIGNIFICANT_Z])]:
         if count_sorted_pieces(factorize(values)[0] if are_classes else values):
             return None
     output = sources[z.argmax()]
-    return _Column(output, outputs[output], are_classes, tamed[z.argmax()], 0)
+    return _Column(output, outputs[output], are_classes, scores[z.argmax()], 0)
 
 
 def _find_suspects(
@@ -120,16 +119,17 @@ def _find_suspects(
     """Return the columns that the order inflates most, worst first, and those that are sorted."""
     suspects: list[_Column] = []
     keys: list[tuple[int, int, _Column]] = []
-    for positions, block in _blocks(table):
-        tamed = tame(block.values, block.categories)
-        shares = spectra(tamed)
+    for block in table.blocks(_worth_reading(table)):
+        positions = block.columns
+        scores = winsorise(block.values, block.categories)
+        shares = spectra(scores)
         inflations = inflation(shares, of_y, table.n_rows)
-        is_lumpy = lumpiness(shares, table.n_rows) > _bar(table.n_columns)
-        is_lumpy[list(block.categories)] = True  # sorted names look random once they are tamed
-        for place in np.flatnonzero(is_lumpy & ~np.isin(positions, covariates)).tolist():
+        is_serial = serial_z(shares, table.n_rows) > _bar(table.n_columns)
+        is_serial[list(block.categories)] = True  # sorted names look random once they are scores
+        for place in np.flatnonzero(is_serial & ~np.isin(positions, covariates)).tolist():
             values, position = block.values[place].copy(), int(positions[place])
             is_category = place in block.categories
-            column = _Column(position, values, is_category, tamed[place].copy(), inflations[place])
+            column = _Column(position, values, is_category, scores[place].copy(), inflations[place])
             if n_pieces := count_sorted_pieces(values):
                 keys.append((n_pieces, position, column))
             else:
@@ -140,24 +140,10 @@ def _find_suspects(
     return suspects, [column for *_, column in keys]
 
 
-def _blocks(table: Table) -> Iterator[tuple[np.ndarray, Block]]:
-    """Yield all the columns or, if sparse, those whose stored values most often adjoin."""
-    step = max(_CELLS_PER_BLOCK // table.n_rows, 1)
+def _worth_reading(table: Table) -> np.ndarray:
+    """Return all the columns or, if sparse, those whose stored values most often adjoin."""
     if not sparse.issparse(table.data):
-        for start in range(0, table.n_columns, step):
-            block = _read(table, start, start + step)
-            yield start + np.arange(len(block.values)), block
-        return
+        return np.arange(table.n_columns)
     adjoining = np.flatnonzero(np.diff(table.data.indices) == 1)
     n_adjoining = np.diff(adjoining.searchsorted(table.data.indptr))
-    n_chosen = max(_SPARSE_CELLS // table.n_rows, _SUSPECTS)
-    chosen = np.argsort(-n_adjoining, kind="stable")[:n_chosen]
-    for positions in np.split(chosen, range(step, len(chosen), step)):
-        yield positions, Block(table.data[:, positions].toarray()[table.rows].T, {})
-
-
-def _read(table: Table, start: int, stop: int) -> Block:
-    """Leave it to the importance to refuse text, since the user's own code may parse it."""
-    lenient = copy.copy(table)
-    lenient.refuses_spellings = False
-    return lenient.read(start, stop)
+    return np.argsort(-n_adjoining, kind="stable")[: max(_SPARSE_CELLS // table.n_rows, _SUSPECTS)]

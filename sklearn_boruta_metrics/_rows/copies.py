@@ -6,13 +6,12 @@ other rows that agree in all but a part of the columns. A copy has none.
 
 import itertools
 import math
-from typing import Any
 
 import numpy as np
 
+from .._input.dataset import Dataset
+from .._input.table import Table
 from .row_hashes import hash_cells, hash_columns
-from .table import Table
-from .target import Target, outputs_of
 
 _HARMLESS = 0.04  # copies of the average row, which is what they add to a test's variance
 _SAMPLE = 24  # times the root of the rows, in which harmful copies leave a dozen pairs or more
@@ -25,14 +24,14 @@ _FEWEST_TO_GENERALISE = 5
 _BEYOND_NATURE = 0.2  # the share of isolated rows that repeat
 
 
-def find_originals(table: Table, target: Target) -> np.ndarray | None:
+def find_originals(data: Dataset) -> np.ndarray | None:
     """Return the row that stands for each row, or None if there are no copies that matter.
 
     A copy agrees with its original in X, y and the group.
     """
-    labels = outputs_of(target)
-    if target.groups is not None:
-        labels = np.vstack([labels, target.groups])
+    table, labels = data.table, data.target.values
+    if data.groups is not None:
+        labels = np.vstack([labels, data.groups])
     if not _has_repeats(table, labels):
         return None
 
@@ -63,16 +62,16 @@ def _has_repeats(table: Table, labels: np.ndarray) -> bool:
     """Look for equal rows in a sample, reading no more columns than it takes to tell them apart."""
     n_rows = table.n_rows
     n_sampled = min(int(_SAMPLE * math.sqrt(n_rows)), n_rows)
-    rows: Any = slice(None)
     if 2 * n_sampled < n_rows:
         rows = np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))
-    hashes = _hash_labels(labels[:, rows], table)
+        table, labels = table.take_rows(rows), labels[:, rows]
+    hashes = _hash_labels(labels, table)
     harmless = _HARMLESS / 2 * len(hashes) ** 2 / n_rows  # halved, for the sample's luck
     start, stop = 0, _FIRST_COLUMNS
     while _count_equal_pairs(hashes) > harmless:
         if start >= table.n_columns:
             return True
-        hashes += hash_columns(table, start, stop, rows)
+        hashes += hash_columns(table, start, stop)
         start, stop = stop, 4 * stop
     return False
 

@@ -8,6 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from .._statistics.broken_line import BrokenLine
+from .._statistics.chi_square import wilson_hilferty
+from .._statistics.ranks import mid_ranks
 from .row_hashes import hash_cells
 
 _ROWS_FOR_QUANTILES = 200
@@ -17,7 +20,7 @@ _LEVELS_PER_SEGMENT = 4  # or the line would pass through each subject's own val
 _MOST_PIECES, _MOST_PIECES_OF_TWO_VALUES = 10, 4
 
 
-def tame(values: np.ndarray, categories: Iterable[int] = ()) -> np.ndarray:
+def winsorise(values: np.ndarray, categories: Iterable[int] = ()) -> np.ndarray:
     """Return values from 0 to 1 with their tails cut off, gaps at -1/2, and levels at random."""
     sample = np.sort(values[:, :: -(-values.shape[1] // _ROWS_FOR_QUANTILES)]).astype(np.float64)
     sample[np.isinf(sample)] = np.nan
@@ -28,11 +31,11 @@ def tame(values: np.ndarray, categories: Iterable[int] = ()) -> np.ndarray:
     is_flat = high == low  # then all that counts is to be below the usual value, or above it
     with np.errstate(over="ignore"):
         scaled = (values / 2 - low) / np.where(is_flat, np.finfo(np.float64).tiny, high - low)
-    tamed = np.clip(scaled, -1.0 * is_flat, 1, out=scaled).astype(np.float32)
-    tamed[np.isnan(tamed)] = -0.5
+    scores = np.clip(scaled, -1.0 * is_flat, 1, out=scaled).astype(np.float32)
+    scores[np.isnan(scores)] = -0.5
     for place in categories:
-        tamed[place] = hash_cells(values[[place]], np.zeros(1)) / 2.0**64
-    return tamed
+        scores[place] = hash_cells(values[[place]], np.zeros(1)) / 2.0**64
+    return scores
 
 
 def spectra(series: np.ndarray) -> np.ndarray:
@@ -46,14 +49,12 @@ def spectra(series: np.ndarray) -> np.ndarray:
     return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
 
 
-def lumpiness(shares: np.ndarray, n_rows: int) -> np.ndarray:
+def serial_z(shares: np.ndarray, n_rows: int) -> np.ndarray:
     """Return the z of the excess of variance above any one scale, or else at the finest."""
     contrasts = _contrasts(n_rows)
     coarser = np.cumsum(contrasts[::-1])[:-1]
     excess = np.cumsum(shares[:, ::-1], axis=1)[:, :-1] * contrasts.sum() / coarser
-    # Wilson and Hilferty's cube root makes a chi-square nearly normal.
-    variance = 2 / (9 * coarser) * (1 - coarser / contrasts.sum())
-    z = (np.cbrt(excess) - 1 + variance) / np.sqrt(variance)
+    z = np.sqrt(wilson_hilferty(excess, coarser, 1 - coarser / contrasts.sum()))
     alternation = (shares[:, 0] - contrasts[0] / contrasts.sum()) * np.sqrt(2 * n_rows)
     return np.maximum(z.max(axis=1), alternation)
 
@@ -80,23 +81,15 @@ def count_sorted_pieces(values: np.ndarray) -> int:
     return int(n_restarts + 1) if is_sorted else 0
 
 
-def unexplained(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.ndarray:
-    """Take away the mean at each of a few levels, or else a broken line in the ranks of `by`."""
+def residuals(series: np.ndarray, by: np.ndarray, is_category: bool) -> np.ndarray:
+    """Take away the mean at each of a few levels, or else a broken line in `by`."""
     _, codes, counts = np.unique(by, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2)[codes]
-    segments = codes
+    ranks, pieces = mid_ranks(counts), np.arange(len(counts))
     if len(counts) > _FEW_LEVELS and not is_category:
-        n_segments = min(round(_SEGMENTS * len(by) ** (1 / 3)), len(counts) // _LEVELS_PER_SEGMENT)
-        segments = (ranks * n_segments / len(by)).astype(np.intp)
-    sizes = np.maximum(np.bincount(segments), 1)
-    ranks -= (np.bincount(segments, ranks) / sizes)[segments]
-    spreads = np.maximum(np.bincount(segments, ranks**2), 1)
-    left = np.empty_like(series)
-    for place, values in enumerate(series):
-        means = np.bincount(segments, values) / sizes
-        slopes = np.bincount(segments, values * ranks) / spreads
-        left[place] = values - means[segments] - slopes[segments] * ranks
-    return left
+        n_pieces = min(round(_SEGMENTS * len(by) ** (1 / 3)), len(counts) // _LEVELS_PER_SEGMENT)
+        pieces = (ranks * n_pieces / len(by)).astype(np.intp)
+    line = BrokenLine(codes, np.ones(len(by)), pieces, ranks)
+    return np.array([values - line.fit(values) for values in series], series.dtype)
 
 
 def _contrasts(n_rows: int) -> np.ndarray:

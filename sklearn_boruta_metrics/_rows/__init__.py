@@ -1,0 +1,1 @@
+"""How rows belong together, as given or as found, and the shuffles that respect it."""

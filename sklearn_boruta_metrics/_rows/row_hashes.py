@@ -1,0 +1,67 @@
+"""Give each row a 64-bit number that its copies share, and almost surely no other row.
+
+A row's hash is the sum of its cells', so the hashes of ranges of columns add up, and zeros add 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._input.cells import labels_from_objects
+from .._input.table import Table, split_columns
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def hash_columns(table: Table, start: int, stop: int) -> np.ndarray:
+    """Hash a range of columns. Text is compared, not parsed."""
+    stop = min(stop, table.n_columns)
+    if sparse.issparse(table.data):
+        return _hash_sparse(table.data, start, stop)[table.rows]
+    hashes = np.zeros(table.n_rows, np.uint64)
+    for some in split_columns(np.arange(start, stop), table.n_rows):
+        for batch in table.batches(some):
+            columns = some[batch.places]
+            hashes += hash_cells(_as_numbers(batch.cells, table, columns), columns)
+    return hashes
+
+
+def hash_cells(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Hash numbers, given a column to a row, with a distinct integer for each column."""
+    return np.einsum("j,ji->i", _multipliers(columns), _scrambled(cells))
+
+
+def _hash_sparse(matrix: Any, start: int, stop: int) -> np.ndarray:
+    bounds = matrix.indptr[start : stop + 1]
+    stored = slice(bounds[0], bounds[-1])
+    parts = _scrambled(matrix.data[stored]), matrix.indices[stored], bounds - bounds[0]
+    scrambled = sparse.csc_array(parts, shape=(matrix.shape[0], stop - start))
+    return scrambled @ _multipliers(np.arange(start, stop))
+
+
+def _as_numbers(cells: np.ndarray, table: Table, columns: np.ndarray) -> np.ndarray:
+    if cells.dtype.kind in "biuf":
+        return cells
+    if cells.dtype.kind in "mM":
+        return cells.astype(np.int64)
+    labels = (f"Column {table.name(column)} of X" for column in columns.tolist())
+    return np.array([read.values for read in map(labels_from_objects, cells.tolist(), labels)])
+
+
+def _scrambled(cells: np.ndarray) -> np.ndarray:
+    values = np.add(cells, 0.0, dtype=np.float64)  # a copy, in which -0.0 is 0.0
+    values[np.isnan(values)] = np.nan  # NaN has many bit patterns
+    return _mix(values.view(np.uint64))
+
+
+def _multipliers(columns: np.ndarray) -> np.ndarray:
+    return _mix(_mix(columns.astype(np.uint64) * _ODD + _ODD)) | np.uint64(1)
+
+
+def _mix(bits: np.ndarray) -> np.ndarray:
+    """Spread each number's bits over all 64, in place and one to one."""
+    bits ^= bits >> np.uint64(32)
+    bits *= _ODD
+    bits ^= bits >> np.uint64(29)
+    return bits

@@ -1,0 +1,58 @@
+"""The constants that trade false confirmations against missed columns.
+
+A *score* is a squared z. Trying k alternatives makes any score k times as likely by chance, and
+subtracting the penalty 2 ln k undoes that, since the tail of a squared z falls as exp(-score / 2).
+A further penalty of d gives an alternative the weight exp(-d / 2), as weighted Bonferroni does.
+"""
+
+import math
+from typing import NamedTuple
+
+
+def multiplicity_penalty(n_tests: float) -> float:
+    """Return what the best of so many scores has to give up."""
+    return 2 * math.log(n_tests)
+
+
+# A squared z exceeds this once in 640 times.
+SIGNIFICANT = 10.0
+
+
+def significant_score(n_tests: int) -> float:
+    """Return the score that chance gives any of so many tests in at most one table of 640."""
+    return multiplicity_penalty(n_tests) + SIGNIFICANT
+
+
+class ShapePenalties(NamedTuple):
+    """What each shape of a column's effect pays, so that the plain trend keeps nearly all power."""
+
+    cut: float = 7.0  # the best threshold
+    cuts_exponent: float = 0.7  # neighbouring thresholds are alike, so k count as k to this power
+    gap: float = 2.0  # missing against present
+    band: float = 10.0  # the best stretch of values
+    all_bands: float = 10.0  # their chi-square
+    level: float = 3.0  # a category's best level
+
+
+SHAPES = ShapePenalties()
+
+# What each further view of the target pays.
+SIDE_VIEW = 4.0  # its spread, or its values apart from a frequent one
+TAIL_VIEW = 6.0  # its top or bottom 1%
+CODE_VIEW = 2.0  # its values as classes
+RESIDUAL_VIEW = 3.0  # what the significant columns leave of it
+
+# The search for interactions and the forest raise only the columns' scores. In return the shadows
+# get a bonus, as if there were 1.4 times as many. With few columns the test on hits is laxer, so
+# the bonus grows, to 1.8 times at 20 columns or fewer.
+SHADOW_BONUS, NARROW_SHADOW_BONUS, NARROW_COLUMNS = 0.7, 0.5, 20
+MOST_SHADOW_GAIN = 1.25  # as a factor, so that a score near 0 stays there
+
+# The forest goes on while, in this share of the runs, it gives a column a hit and this many times
+# its exact z. A narrower lift would mostly reward the same luck twice.
+FOREST_HIT_SHARE, FOREST_LIFT = 0.2, 1.4
+LEAST_FOREST_BAR = 1.0  # a smaller Z is within the randomness of the trees
+FOREST_ERROR_PADDING = 2.0  # times the lower quartile of the columns' standard errors
+
+# Early stopping gives up on a column whose chance of being confirmed is below this.
+HOPELESS_CHANCE = 0.02
