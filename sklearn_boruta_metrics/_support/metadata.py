@@ -26,13 +26,19 @@ _NAMES = ("sample_weight", "groups")
 def routed(model: Any, sample_weight: Any, groups: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield a clone, and the arguments for its ``fit`` that reach every part that takes them.
 
-    Fit it inside the block. A part that has declined with ``set_fit_request`` goes without.
+    Fit it inside the block. A part that has declined with ``set_fit_request`` goes without, as do
+    the parts inside it. So does a part or scorer that has declined with ``set_score_request``.
     """
     metadata = zip(_NAMES, (sample_weight, groups), strict=True)
-    given = {name: value for name, value in metadata if value is not None}
+    declined = _declined(model, "fit")
+    given = {name: value for name, value in metadata if value is not None and name not in declined}
     is_routed, wanted = False, set()
     if given:
         with config_context(enable_metadata_routing=True):
+            if declined:
+                # It is withheld already. Some releases of LassoCV route sample_weight=None to
+                # themselves, and raise if they have declined it.
+                model = copy.copy(model).set_fit_request(**dict.fromkeys(declined, True))
             requesting = _requesting(model)
             routing = requesting.get_metadata_routing()
         wanted = routing.consumes("fit", given)
@@ -67,8 +73,9 @@ class Proxy(BaseEstimator):
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the model's own score, weighted if it can be."""
-        is_weighted = "sample_weight" in inspect.signature(self.model.score).parameters
+        """Return the model's own score, weighted if it takes weights and has not declined them."""
+        takes_weights = "sample_weight" in inspect.signature(self.model.score).parameters
+        is_weighted = takes_weights and "sample_weight" not in _declined(self.model, "score")
         return self.model.score(X, y, **({"sample_weight": sample_weight} if is_weighted else {}))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -103,7 +110,7 @@ def _requesting(model: Any) -> Any:
     """Return a copy in which every part and scorer requests the metadata that it can take."""
     if isinstance(model, Proxy):
         return model
-    wrapper = replace_inner_models(_with_explicit_defaults(model), _requesting)
+    wrapper = replace_inner_models(_with_explicit_defaults(model), _requesting_part)
     if isinstance(wrapper, StackingClassifier | StackingRegressor):
         # It hands its final model all that its other models have asked for.
         wrapper.final_estimator = Proxy(wrapper.final_estimator)
@@ -118,19 +125,43 @@ def _requesting(model: Any) -> Any:
         wrapper.scoring = _requesting_scorers(wrapper.scoring)
     consumed = _request(wrapper).get_metadata_routing().consumes("fit", _NAMES)
     # Bagging, for one, can use weights that its models cannot, but only with routing off.
-    return Proxy(model) if has_fit_parameter(model, "sample_weight") and not consumed else wrapper
+    takes_weights = has_fit_parameter(model, "sample_weight")
+    wants_weights = takes_weights and "sample_weight" not in _declined(model, "fit")
+    return Proxy(model) if wants_weights and not consumed else wrapper
+
+
+def _requesting_part(part: Any) -> Any:
+    """Return `_requesting` of an inner model, or a proxy that withholds what it has declined.
+
+    Routing would hand a predictor whatever its own parts request, and it would use that too.
+    """
+    if hasattr(part, "predict") and _declined(part, "fit"):
+        return Proxy(part)
+    return _requesting(part)
 
 
 def _request(consumer: Any) -> Any:
-    routing = get_routing_for_object(consumer)
+    """Make a model or scorer request all that it takes and has not declined."""
     for method in ("fit", "score"):
-        if set_request := getattr(consumer, f"set_{method}_request", None):
-            if isinstance(routing, MetadataRouter):
-                requests = dict.fromkeys(inspect.signature(set_request).parameters)
-            else:
-                requests = getattr(routing, method).requests
-            set_request(**{name: True for name in _NAMES if requests.get(name, False) is not False})
+        requests = _own_requests(consumer, method)
+        if requests and (set_request := getattr(consumer, f"set_{method}_request", None)):
+            # Refusals are repeated: a scorer forgets its earlier requests at each call.
+            set_request(**{name: request is not False for name, request in requests.items()})
     return consumer
+
+
+def _declined(model: Any, method: str) -> set[str]:
+    return {name for name, request in _own_requests(model, method).items() if request is False}
+
+
+def _own_requests(consumer: Any, method: str) -> dict[str, Any]:
+    """Return what a model or scorer has said of weights and groups, apart from its parts."""
+    try:
+        # Overrides of this method return a router, even for StandardScaler, or else raise.
+        requests = getattr(BaseEstimator.get_metadata_routing(consumer), method).requests
+    except (AttributeError, ValueError):  # it takes no part in routing
+        return {}
+    return {name: requests[name] for name in _NAMES if name in requests}
 
 
 def _requesting_scorers(scoring: Any) -> Any:

@@ -10,6 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.feature_selection import RFE, RFECV, SelectFromModel
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import make_scorer, r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsRegressor
@@ -134,6 +135,45 @@ def test_a_part_that_declines_goes_without(contested):
         fitted.fit(X, y, **metadata)
     assert fitted[0].mean_ == pytest.approx(X.mean(axis=0))
     assert fitted[1].coef_[0] < 0
+
+
+DECLINERS = {
+    "plain": Ridge,
+    "logistic": LogisticRegression,
+    "lasso path": lambda: linear_model.LassoCV(cv=GroupKFold(2)),
+    "ridge path": lambda: linear_model.RidgeCV(scoring="r2"),
+    "bagging": lambda: ensemble.BaggingRegressor(DecisionTreeRegressor(max_depth=1)),
+    "calibrated": lambda: CalibratedClassifierCV(LogisticRegression(), cv=2),
+    "adaboost": lambda: ensemble.AdaBoostRegressor(n_estimators=3),
+}
+
+
+@pytest.mark.parametrize("wrap", [clone, scaled])
+@pytest.mark.parametrize("name", DECLINERS)
+def test_a_predictor_that_declines_goes_without(contested, name, wrap):
+    X, y, weights, groups = contested
+    with config_context(enable_metadata_routing=True):
+        model = wrap(DECLINERS[name]().set_fit_request(sample_weight=False))
+    with routed(model, weights, groups) as (fitted, metadata):
+        fitted.fit(X, y, **metadata)
+    assert np.mean((fitted.predict(X) > 0.5) == (X[:, 0] > 0)) > 0.6
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("name", ["scorer", "plain", "ridge path", "adaboost"])
+def test_a_score_is_weighted_unless_it_declines(contested, name, is_weighted):
+    X, y, weights, groups = contested
+    request = {"sample_weight": is_weighted}
+    with config_context(enable_metadata_routing=True):
+        if name == "scorer":
+            model = search(Ridge(), scoring=make_scorer(r2_score).set_score_request(**request))
+        else:
+            model = search(DECLINERS[name]())
+            model.estimator.set_score_request(**request)
+    with routed(model, weights, groups) as (fitted, metadata):
+        fitted.fit(X, y, **metadata)
+    # The fit follows the heavy rows, so it is worse than a constant on most of the rest.
+    assert (fitted.best_score_ > 0) == is_weighted
 
 
 @pytest.mark.parametrize(
