@@ -1,4 +1,8 @@
-"""Digest a callable or a model by its code and its state, which its ``repr`` does not show."""
+"""Digest a callable or a model by its code and its state, which its ``repr`` does not show.
+
+A hash of a pickle will not do. Even cloudpickle stores an importable function, class or module by
+its name alone, so it misses an edit and reload of the user's module, or a changed global there.
+"""
 
 import hashlib
 import inspect

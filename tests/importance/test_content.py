@@ -1,6 +1,7 @@
 """A warm start goes on only with the same callable or model, judged by content."""
 
 import pickle
+import sys
 import threading
 from functools import lru_cache, partial
 from types import ModuleType
@@ -58,6 +59,17 @@ CALLABLES = {
 def test_a_digest_follows_the_content(name):
     first, again, other = (content_digest(CALLABLES[name](k)) for k in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize("edit", ["k = 2", "def f(X): return X + k"])
+def test_a_digest_follows_a_function_in_an_imported_module(monkeypatch, edit):
+    module = settings_module(1)
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    exec("k = 1\ndef f(X): return X * k", vars(module))
+    before, pickled = content_digest(module.f), pickle.dumps(module.f)
+    exec(edit, vars(module))
+    assert pickle.dumps(module.f) == pickled
+    assert content_digest(module.f) != before
 
 
 def test_what_cannot_be_read_counts_as_changed():
