@@ -1,1 +1,1 @@
-"""Reports that judge predictions and models by every metric."""
+"""Reports that score predictions and models by every metric."""

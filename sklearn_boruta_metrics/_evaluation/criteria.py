@@ -19,16 +19,16 @@ MetricChoices = MetricChoice | Iterable[MetricChoice] | Mapping[str, MetricChoic
 
 
 class Criterion(NamedTuple):
-    """One column of a report."""
+    """A metric as a report uses it, whether built in or the user's function."""
 
     formula: Formula
     options: tuple[str, ...]  # those that the report supplies
-    best: Best | None = None  # unknown for the user's functions
+    best: Best | None = None  # which scores are best; unknown for the user's functions
     is_fraction: bool = False
 
     @property
-    def is_ours(self) -> bool:
-        """Whether it is a function of means, and so can be resampled in bulk."""
+    def is_builtin(self) -> bool:
+        """Whether it is built in: a function of means, which can score many resamples at once."""
         return self.best is not None
 
     def pick(self, supplied: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,7 +36,7 @@ class Criterion(NamedTuple):
         return {option: supplied[option] for option in self.options}
 
     def comparable(self, scores: np.ndarray) -> np.ndarray:
-        """Average the outputs' scores, by their size if the metric has a sign."""
+        """Average the outputs' scores, in absolute value if the metric has a sign."""
         return np.mean(np.abs(scores) if self.best == "zero" else scores, axis=-1)
 
 
@@ -51,8 +51,8 @@ class Scores(NamedTuple):
         return {name: combine(scores) for name, scores in self.by_output.items()}
 
 
-class Entry(NamedTuple):
-    """A prediction that has been scored, with what it took to score it."""
+class ScoredPrediction(NamedTuple):
+    """A prediction's rows, the options supplied to its metrics, and its scores."""
 
     rows: Residuals
     supplied: Mapping[str, Any]
@@ -82,29 +82,34 @@ def choose(metrics: MetricChoices, supplied: set[str], is_weighted: bool) -> dic
 
 def evaluate(
     criteria: Mapping[str, Criterion], rows: Residuals, supplied: Mapping[str, Any]
-) -> Entry:
+) -> ScoredPrediction:
     """Score a prediction by every criterion."""
     scores = Scores({}, {})
     with np.errstate(all="ignore"):
-        if sum(criterion.is_ours for criterion in criteria.values()) >= len(TERMS):
-            rows.compute(*TERMS)
+        if sum(criterion.is_builtin for criterion in criteria.values()) >= len(TERMS):
+            rows.compute(*TERMS)  # most of these means are needed, so find all in one pass
         for name, criterion in criteria.items():
             try:
                 by_output = score_outputs(criterion.formula, rows, criterion.pick(supplied))
             except UndefinedMetricError as error:
                 by_output, scores.reasons[name] = np.array([math.nan]), str(error)
             scores.by_output[name] = by_output
-    return Entry(rows, supplied, scores)
+    return ScoredPrediction(rows, supplied, scores)
 
 
-def find_best(criterion: Criterion, entry: Entry, scores: Iterable[float]) -> Best | None:
-    """Tell which way is better. A user's function shows it by its score for the truth itself."""
-    if criterion.is_ours:
+def best_direction(
+    criterion: Criterion, prediction: ScoredPrediction, scores: Iterable[float]
+) -> Best | None:
+    """Tell whether low or high scores are better, or return None if that is unclear.
+
+    A user's function is given a perfect prediction, to see at which end of `scores` that falls.
+    """
+    if criterion.is_builtin:
         return criterion.best
-    perfect = Residuals(entry.rows.true, entry.rows.true, entry.rows.weights)
+    perfect = Residuals(prediction.rows.true, prediction.rows.true, prediction.rows.weights)
     with warnings.catch_warnings(action="ignore"):
         try:
-            ideal = np.mean(criterion.formula(perfect, **criterion.pick(entry.supplied)))
+            ideal = np.mean(criterion.formula(perfect, **criterion.pick(prediction.supplied)))
         except (ArithmeticError, ValueError):
             return None
     known = np.array([score for score in scores if not math.isnan(score)])

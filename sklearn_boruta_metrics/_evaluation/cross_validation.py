@@ -1,4 +1,4 @@
-"""Judge regression models on rows that they have not seen."""
+"""Score regression models on rows that they have not seen."""
 
 import warnings
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from .._support.optional import require
 from .bootstrap import group_codes
 from .criteria import MetricChoices, choose
 from .fold_results import CrossValidatedReport
-from .judge import Judge, Split
+from .fold_scoring import FoldScorer, Split
 from .report import naming
 
 
@@ -68,6 +68,12 @@ def cross_validated_report(
     Returns
     -------
     report : CrossValidatedReport
+        Each model's scores, over the folds and pooled, and the baseline's.
+
+    See Also
+    --------
+    regression_report : Score predictions that are already made.
+    CrossValidatedReport.compare : Compare the models, with intervals.
 
     Examples
     --------
@@ -87,7 +93,7 @@ def cross_validated_report(
     check_rows(truth, truth, None, nan_policy).require_finite()  # before any model is fitted
     weights = None if sample_weight is None else check_weights(sample_weight, len(truth))
     splits = _split(cv, X, y, groups)
-    judge = Judge(criteria, truth, weights, splits, season, nan_policy)
+    scorer = FoldScorer(criteria, truth, weights, splits, season, nan_policy)
 
     scores, columns_kept = {}, {}
     for name, model in models.items():
@@ -103,9 +109,9 @@ def cross_validated_report(
                 return_estimator=True,
                 error_score="raise",
             )["estimator"]
-        predictions = [_predict(fitted[fold], X, *splits[fold]) for fold in judge.splits]
+        predictions = [_predict(fitted[fold], X, *splits[fold]) for fold in scorer.splits]
         with naming(name):
-            scores[name] = judge.score(predictions)
+            scores[name] = scorer.score(predictions)
         if only_pooled := sorted(scores[name].reasons.keys() - scores[name].pooled.reasons.keys()):
             warnings.warn(
                 f"For {name!r}, {' and '.join(only_pooled)} is undefined on single folds. Use the "
@@ -120,9 +126,9 @@ def cross_validated_report(
     while baseline in models:
         baseline += "'"
     with naming(baseline):
-        scores[baseline] = judge.score(judge.training_means())
+        scores[baseline] = scorer.score(scorer.training_means())
     return CrossValidatedReport(
-        scores, baseline, judge.contests(scores), columns_kept, judge.test_to_train()
+        scores, baseline, scorer.paired_scores(scores), columns_kept, scorer.test_to_train()
     )
 
 
@@ -181,5 +187,5 @@ def _predict(model: Any, X: Any, train: np.ndarray, test: np.ndarray) -> np.ndar
 
 
 def _no_score(*_: object) -> float:
-    """Stand in for a scorer: pooling needs the predictions, which scorers do not return."""
+    """Let `cross_validate` only fit. Pooled scores need predictions, so scoring comes later."""
     return 0.0

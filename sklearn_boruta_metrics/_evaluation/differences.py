@@ -1,4 +1,4 @@
-"""How far each model is from the best, and how much of that may be luck."""
+"""Paired differences between each model and the best, with confidence intervals."""
 
 import math
 import textwrap
@@ -10,7 +10,7 @@ import numpy as np
 from .._metrics.definition import Best
 from .._support.optional import require
 from .._support.text import printable
-from .display import Displayed, Table, footnotes, numbers, percent, with_interval
+from .display import DisplayMixin, ReportTable, footnotes, numbers, percent, with_interval
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _COLOURS = {"best": "#0072B2", "may be luck": "#555555", "worse": "#D55E00", "better": "#009E73"}
 _LONGEST_LINE = 32
 
-TOO_FEW = "Too many resamples have no score to give an interval. Score more rows or groups."
+TOO_FEW_RESAMPLES = (
+    "Too many resamples have no score to give an interval. Score more rows or groups."
+)
 
 
 class Difference(NamedTuple):
@@ -32,7 +34,7 @@ class Difference(NamedTuple):
     high: float
 
 
-class Differences(Displayed, Mapping[Any, Difference]):
+class Differences(DisplayMixin, Mapping[Any, Difference]):
     """Each model's paired difference from the best on one metric, as ``compare`` returns it.
 
     It maps the models, best first, to named tuples ``(score, difference, low, high)``. The
@@ -41,12 +43,18 @@ class Differences(Displayed, Mapping[Any, Difference]):
     Attributes
     ----------
     metric : str
+        The metric by which the models are compared.
     best : str
         The model with the best score.
     level : float
         The confidence level of each interval.
     reasons : dict
         For each model with a missing value, why.
+
+    See Also
+    --------
+    CrossValidatedReport.compare : Differences over the folds of a cross-validation.
+    ModelComparison.compare : Differences on one test set.
 
     Examples
     --------
@@ -87,13 +95,30 @@ class Differences(Displayed, Mapping[Any, Difference]):
         return len(self._rows)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a pandas frame with a row per model: score, difference, low and high."""
+        """Return the differences as a pandas frame.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            A row per model, best first: ``score``, ``difference``, ``low`` and ``high``.
+        """
         pandas = require("pandas", "report")
         models = pandas.Index(list(self), name="model", tupleize_cols=False)
         return pandas.DataFrame(list(self.values()), models)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each difference with its interval, on `ax` or a new figure, and return the Axes."""
+        """Draw each difference with its interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes drawn on.
+        """
         if ax is None:
             pyplot = require("matplotlib.pyplot", "plot")
             _, ax = pyplot.subplots(figsize=(8, 1.6 + 0.35 * len(self)), layout="constrained")
@@ -126,9 +151,9 @@ class Differences(Displayed, Mapping[Any, Difference]):
             return ""
         if row.low <= 0 <= row.high:
             return "may be luck"
-        return "worse" if self._sign * row.low > 0 else "better"  # as a baseline can be
+        return "worse" if self._sign * row.low > 0 else "better"  # only a baseline can be better
 
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         body = []
         for model, row in self.items():
             cells = ["", ""] if model == self.best else with_interval(*row[1:])
@@ -138,15 +163,15 @@ class Differences(Displayed, Mapping[Any, Difference]):
             model: {self.metric: self.reasons[model]} if model in self.reasons else {}
             for model in self
         }
-        return Table([header], body, footnotes(reasons))
+        return ReportTable([header], body, footnotes(reasons))
 
 
-class Contest(NamedTuple):
-    """What a comparison by one metric needs, whether from resamples or from folds."""
+class PairedScores(NamedTuple):
+    """The models' scores by one metric, overall and on the same resamples or folds."""
 
     scores: dict[Any, float]
     samples: dict[Any, np.ndarray]  # each model's score on each resample or fold
-    reasons: dict[Any, str | None]
+    reasons: dict[Any, str | None]  # why a model has no score or no interval
     best: Best | None
     is_fraction: bool
 
@@ -166,8 +191,9 @@ class Contest(NamedTuple):
                 f"It is not clear which way {metric!r} is better. Call compare with "
                 "greater_is_better=True or False."
             )
-        is_gain = self.best == "highest" if greater_is_better is None else greater_is_better
-        sign = -1 if is_gain else 1
+        if greater_is_better is None:
+            greater_is_better = self.best == "highest"
+        sign = -1 if greater_is_better else 1
         scored = [model for model in models if not math.isnan(self.scores[model])]
         if not scored:
             raise ValueError(f"No model has a score for {metric!r}. {self.reasons[models[0]]}")
@@ -180,7 +206,7 @@ class Contest(NamedTuple):
                 low, high = interval_of(self.samples[model] - self.samples[best])
             rows[model] = Difference(score, score - self.scores[best], low, high)
             if math.isnan(low):
-                reasons[model] = self.reasons[model] or TOO_FEW
+                reasons[model] = self.reasons[model] or TOO_FEW_RESAMPLES
         label = f"abs({metric})" if self.best == "zero" else metric
         label = f"{label} (fraction)" if self.is_fraction else label
         return Differences(

@@ -12,7 +12,7 @@ _DIGITS = 4
 _GAP = "  "
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """Rows of cells, of which the first is the row's label, and notes to go below them."""
 
     header: list[list[Any]]
@@ -20,10 +20,10 @@ class Table(NamedTuple):
     notes: list[str]
 
 
-class Displayed:
-    """Gives a report that can describe itself as a `Table` both of its appearances."""
+class DisplayMixin:
+    """Gives a report its text and HTML forms, both from the `ReportTable` of its `_table`."""
 
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -11,8 +11,8 @@ from scipy import special
 from .._support.optional import require
 from .bootstrap import check_level
 from .criteria import Scores
-from .differences import Contest, Differences, check_metric
-from .display import Displayed, Table, footnotes, metric_header, numbers
+from .differences import Differences, PairedScores, check_metric
+from .display import DisplayMixin, ReportTable, footnotes, metric_header, numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ class FoldScores(NamedTuple):
         return pandas.DataFrame({"mean": mean, "std": std}).assign(pooled=self.pooled.averaged())
 
 
-class CrossValidatedReport(Displayed):
+class CrossValidatedReport(DisplayMixin):
     """The scores of models on the same folds, as `cross_validated_report` returns them.
 
     Attributes
@@ -53,6 +53,10 @@ class CrossValidatedReport(Displayed):
         For each model with a selector, its `selection_stability` table.
     reasons : dict
         For each model, why any of its scores is missing, by metric.
+
+    See Also
+    --------
+    cross_validated_report : The function that makes this report.
 
     Examples
     --------
@@ -69,14 +73,14 @@ class CrossValidatedReport(Displayed):
         self,
         scores: Mapping[Any, FoldScores],
         baseline: Any,
-        contests: dict[str, Contest],
+        paired_scores: dict[str, PairedScores],
         columns_kept: dict[Any, "pd.DataFrame"],
         test_to_train: float,
     ) -> None:
         frames = {model: scores[model].to_frame() for model in scores}
         self._all_reasons = {model: scores[model].reasons for model in scores}
         self._models = [model for model in scores if model != baseline]
-        self._frames, self._baseline, self._contests = frames, baseline, contests
+        self._frames, self._baseline, self._paired_scores = frames, baseline, paired_scores
         self._n_folds, self._test_to_train = len(scores[baseline].folds), test_to_train
         self.scores = _stack({model: frames[model] for model in self._models})
         self.baseline = frames[baseline].rename_axis("metric")
@@ -94,7 +98,7 @@ class CrossValidatedReport(Displayed):
         """Return each model's mean difference from the best over the folds, with its interval.
 
         The folds share training rows, so their differences are not independent. The interval is
-        Student's, widened for that by Nadeau and Bengio's correction.
+        that of the corrected resampled t test [1]_, which is widened to allow for this.
 
         Parameters
         ----------
@@ -108,6 +112,16 @@ class CrossValidatedReport(Displayed):
             Needed only for a function of your own that scores a perfect prediction neither
             highest nor lowest.
 
+        Returns
+        -------
+        differences : Differences
+            Each model's score, its difference from the best, and the interval of that.
+
+        References
+        ----------
+        .. [1] C. Nadeau and Y. Bengio (2003). Inference for the generalization error. Machine
+               Learning 52, 239-281.
+
         Examples
         --------
         >>> from sklearn.datasets import load_diabetes
@@ -120,13 +134,13 @@ class CrossValidatedReport(Displayed):
         ('light', True)
         """
         check_level(interval)
-        metric = check_metric(metric, list(self._contests))
+        metric = check_metric(metric, list(self._paired_scores))
         if self._n_folds < 2:
             raise ValueError(
                 "Comparing takes at least 2 folds, but cv gave 1. For a single test set, use "
                 "regression_report with interval=0.95."
             )
-        return self._contests[metric].differences(
+        return self._paired_scores[metric].differences(
             metric,
             self._models,
             partial(corrected_interval, level=interval, test_to_train=self._test_to_train),
@@ -136,14 +150,33 @@ class CrossValidatedReport(Displayed):
         )
 
     def plot(self, metric: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draw ``compare(metric, baseline=True)``, on `ax` or a new figure; return the Axes."""
+        """Draw ``compare(metric, baseline=True)``.
+
+        Parameters
+        ----------
+        metric : str, default=None
+            One of the report's metrics. By default "rmse" or, failing that, the first.
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes drawn on.
+        """
         return self.compare(metric, baseline=True).plot(ax)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a copy of `scores`, with the baseline as a last model."""
+        """Return a copy of `scores`, with the baseline as a last model.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            A row per model and metric: ``mean``, ``std`` and ``pooled``.
+        """
         return _stack(self._frames)
 
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         body = [
             [model, *map(_cell, frame["mean"], frame["std"], frame["pooled"])]
             for model, frame in self._frames.items()
@@ -155,15 +188,22 @@ class CrossValidatedReport(Displayed):
         ]
         folds = "1 fold" if self._n_folds == 1 else f"{self._n_folds} folds"
         caption = f"Means over {folds}. See .scores for their spread, and .compare() for intervals."
-        fractions = frozenset(name for name in self._contests if self._contests[name].is_fraction)
-        header = metric_header(self._contests, fractions)
-        return Table(header, body, [caption, *kept, *footnotes(self._all_reasons)])
+        fractions = frozenset(
+            name for name in self._paired_scores if self._paired_scores[name].is_fraction
+        )
+        header = metric_header(self._paired_scores, fractions)
+        return ReportTable(header, body, [caption, *kept, *footnotes(self._all_reasons)])
 
 
 def corrected_interval(
     differences: np.ndarray, level: float, test_to_train: float
 ) -> tuple[float, float]:
-    """Return the interval of the mean of differences between folds that share training rows."""
+    """Return the interval of the corrected resampled t test, for the mean difference over folds.
+
+    Folds share training rows, so the variance of the mean of k differences is taken to be their
+    sample variance times ``1 / k + test rows / training rows``, instead of ``1 / k`` (Nadeau and
+    Bengio 2003, Inference for the generalization error).
+    """
     n_folds, mean = len(differences), float(differences.mean())
     deviation = math.hypot(*(differences - mean)) / math.sqrt(n_folds - 1)  # cannot overflow
     standard_error = deviation * math.sqrt(1 / n_folds + test_to_train)
@@ -178,4 +218,4 @@ def _stack(frames: Mapping[Any, "pd.DataFrame"]) -> "pd.DataFrame":
 def _cell(mean: float, std: float, pooled: float) -> str:
     if math.isnan(mean) and not math.isnan(pooled):
         return f"{numbers(pooled)[0]} pooled"
-    return numbers(mean, std)[0]  # no digits far below the spread
+    return numbers(mean, std)[0]  # a large spread rounds the mean more coarsely

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._metrics.arguments import as_matrix, check_count, check_rows, moderate_weights
+from .._metrics.arguments import as_matrix, check_count, check_rows, rescaled_weights
 from .bootstrap import Bootstrap, check_level, group_codes
 from .criteria import MetricChoices, choose, evaluate
 from .results import ModelComparison, RegressionReport
@@ -50,7 +50,8 @@ def regression_report(
     nan_policy : "raise" or "omit", default="raise"
         "omit" skips the gaps in `y_true`, output by output.
     interval : float, default=None
-        A confidence level, such as 0.95, for bootstrap intervals. All models share the resamples.
+        A confidence level, such as 0.95, for bootstrap intervals [1]_ by the expanded percentile
+        method [2]_. All models share the resamples.
     groups : array-like of shape (rows,), default=None
         Labels of rows that are not independent, such as one patient's. They are resampled whole.
     n_resamples : int, default=2000
@@ -60,7 +61,19 @@ def regression_report(
 
     Returns
     -------
-    report : RegressionReport, or a ModelComparison if `y_pred` is a dict
+    report : RegressionReport or ModelComparison
+        The scores by metric or, if `y_pred` is a dict, such a report for each model.
+
+    See Also
+    --------
+    cross_validated_report : Fit and score models on the same folds.
+
+    References
+    ----------
+    .. [1] B. Efron and R. Tibshirani (1993). An Introduction to the Bootstrap. Chapman &
+           Hall.
+    .. [2] T. Hesterberg (2015). What teachers should know about the bootstrap. The American
+           Statistician 69(4), 371-386.
 
     Examples
     --------
@@ -85,20 +98,20 @@ def regression_report(
     criteria = choose(metrics, set(next(iter(supplied.values()))), sample_weight is not None)
     fractions = frozenset(name for name, criterion in criteria.items() if criterion.is_fraction)
 
-    comparison, entries = ModelComparison(), {}
+    comparison, scored = ModelComparison(), {}
     for model, prediction in predictions.items():
         with naming(model, is_dict):
             rows = check_rows(y_true, prediction, sample_weight, nan_policy)
-            entry = evaluate(criteria, rows, supplied[model])
+            result = evaluate(criteria, rows, supplied[model])
         comparison[model] = RegressionReport(
-            entry.scores.averaged(), dict(entry.scores.reasons), fractions
+            result.scores.averaged(), dict(result.scores.reasons), fractions
         )
         if interval is not None:
-            entries[model] = entry
+            scored[model] = result
     if interval is not None:
         codes = _scored_groups(groups, np.shape(y_true)[0], sample_weight)
         bootstrap = Bootstrap(len(rows.true), codes, n_resamples, random_state)
-        comparison._add_intervals(criteria, entries, bootstrap, float(interval))
+        comparison._add_intervals(criteria, scored, bootstrap, float(interval))
     return comparison if is_dict else comparison["score"]
 
 
@@ -124,7 +137,8 @@ def _n_features(n_features: int | Mapping[str, int] | None, model: Any) -> dict[
 def _scored_groups(
     groups: ArrayLike | None, n_rows: int, sample_weight: ArrayLike | None
 ) -> np.ndarray | None:
+    """Return the group codes of the rows that are scored: those with a weight above zero."""
     if groups is None:
         return None
     codes = group_codes(groups, n_rows)
-    return codes if sample_weight is None else codes[moderate_weights(sample_weight, n_rows) > 0]
+    return codes if sample_weight is None else codes[rescaled_weights(sample_weight, n_rows) > 0]

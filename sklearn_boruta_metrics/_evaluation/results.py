@@ -7,16 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from .._support.optional import require
 from .bootstrap import Bootstrap, percentile_interval
-from .criteria import Criterion, Entry, find_best
-from .differences import TOO_FEW, Contest, Differences, check_metric
-from .display import Displayed, Table, footnotes, metric_header, numbers, percent, with_interval
+from .criteria import Criterion, ScoredPrediction, best_direction
+from .differences import TOO_FEW_RESAMPLES, Differences, PairedScores, check_metric
+from .display import (
+    DisplayMixin,
+    ReportTable,
+    footnotes,
+    metric_header,
+    numbers,
+    percent,
+    with_interval,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 
-class RegressionReport(Displayed, Mapping[str, float]):
+class RegressionReport(DisplayMixin, Mapping[str, float]):
     """One prediction's scores by metric, as `regression_report` returns them.
 
     A metric that is undefined is NaN.
@@ -29,6 +37,11 @@ class RegressionReport(Displayed, Mapping[str, float]):
         The confidence level of the intervals.
     reasons : dict
         Why any score or interval is missing, by metric.
+
+    See Also
+    --------
+    regression_report : The function that makes this report.
+    ModelComparison : The reports of several predictions.
 
     Examples
     --------
@@ -59,7 +72,13 @@ class RegressionReport(Displayed, Mapping[str, float]):
         return len(self._scores)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a pandas frame with a row per metric: its ``score``, any ``low`` and ``high``."""
+        """Return the scores as a pandas frame.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            A row per metric: its ``score`` and, if there are intervals, ``low`` and ``high``.
+        """
         frame = ModelComparison(score=self).to_frame()
         if self.intervals:
             frame[["low", "high"]] = list(self.intervals.values())
@@ -70,17 +89,22 @@ class RegressionReport(Displayed, Mapping[str, float]):
             return with_interval(self[metric], *self.intervals[metric])
         return numbers(self.get(metric, math.nan))
 
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         header = ["", "score", *([f"{percent(self.level)} interval"] if self.level else [])]
         body = [
             [f"{metric} (fraction)" if metric in self._fractions else metric, *self._cells(metric)]
             for metric in self
         ]
-        return Table([header], body, footnotes({"": self.reasons}))
+        return ReportTable([header], body, footnotes({"": self.reasons}))
 
 
-class ModelComparison(Displayed, dict[Any, RegressionReport]):
+class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
     """A `RegressionReport` for each named prediction, as `regression_report` returns for a dict.
+
+    See Also
+    --------
+    regression_report : The function that makes this comparison.
+    CrossValidatedReport : The scores of models over the folds of a cross-validation.
 
     Examples
     --------
@@ -92,7 +116,7 @@ class ModelComparison(Displayed, dict[Any, RegressionReport]):
     far    -12.50  3.000
     """
 
-    _contests: dict[str, Contest] | None = None
+    _paired_scores: dict[str, PairedScores] | None = None
     _n_units = 0
 
     @property
@@ -105,6 +129,8 @@ class ModelComparison(Displayed, dict[Any, RegressionReport]):
     ) -> Differences:
         """Return each model's difference from the best, with an interval from shared resamples.
 
+        It is the expanded percentile interval [1]_ of the paired bootstrap differences.
+
         Parameters
         ----------
         metric : str, default=None
@@ -112,6 +138,16 @@ class ModelComparison(Displayed, dict[Any, RegressionReport]):
         greater_is_better : bool, default=None
             Needed only for a function of your own that scores a perfect prediction neither
             highest nor lowest.
+
+        Returns
+        -------
+        differences : Differences
+            Each model's score, its difference from the best, and the interval of that.
+
+        References
+        ----------
+        .. [1] T. Hesterberg (2015). What teachers should know about the bootstrap. The American
+               Statistician 69(4), 371-386.
 
         Examples
         --------
@@ -122,58 +158,77 @@ class ModelComparison(Displayed, dict[Any, RegressionReport]):
         near  1.000                               best
         far   3.000       2.000  [2.000, 2.000]  worse
         """
-        contests, level = self._contests or {}, next(iter(self.values())).level
-        resampled = {model for contest in contests.values() for model in contest.scores}
+        paired_scores, level = self._paired_scores or {}, next(iter(self.values())).level
+        resampled = {model for paired in paired_scores.values() for model in paired.scores}
         if level is None or not resampled.issuperset(self):
             raise ValueError(
                 "Comparing takes shared resamples. Pass all the predictions, and interval=0.95, to "
                 "one call of regression_report."
             )
-        metric = check_metric(metric, list(contests))
+        metric = check_metric(metric, list(paired_scores))
         interval_of = partial(percentile_interval, level=level, n_units=self._n_units)
-        return contests[metric].differences(
+        return paired_scores[metric].differences(
             metric, list(self), interval_of, level=level, greater_is_better=greater_is_better
         )
 
     def plot(self, metric: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draw ``compare(metric)``, on `ax` or a new figure, and return the Axes."""
+        """Draw ``compare(metric)``.
+
+        Parameters
+        ----------
+        metric : str, default=None
+            One of the report's metrics. By default "rmse" or, failing that, the first.
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes drawn on.
+        """
         return self.compare(metric).plot(ax)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a pandas frame of the scores, with a row per metric and a column per model."""
+        """Return the scores as a pandas frame.
+
+        Returns
+        -------
+        frame : pandas.DataFrame
+            A row per metric and a column per model.
+        """
         columns = {name: dict(report) for name, report in self.items()}
         return require("pandas", "report").DataFrame(columns).rename_axis("metric")
 
     def _add_intervals(
         self,
         criteria: Mapping[str, Criterion],
-        entries: Mapping[Any, Entry],
+        scored: Mapping[Any, ScoredPrediction],
         bootstrap: Bootstrap,
         level: float,
     ) -> None:
-        draws = bootstrap.draw(criteria, entries)
-        for (model, metric), (scores, _) in draws.items():
+        replicates = bootstrap.draw(criteria, scored)
+        for (model, metric), (scores, _) in replicates.items():
             report = self[model]
             report.level = level
-            report.intervals[metric] = percentile_interval(scores, level, bootstrap.n_bundles)
+            report.intervals[metric] = percentile_interval(scores, level, bootstrap.n_clusters)
             if math.isnan(report.intervals[metric][0]):
-                report.reasons.setdefault(metric, f"{metric}: {TOO_FEW}")
+                report.reasons.setdefault(metric, f"{metric}: {TOO_FEW_RESAMPLES}")
 
-        self._n_units, self._contests = bootstrap.n_bundles, {}
+        self._n_units, self._paired_scores = bootstrap.n_clusters, {}
         for metric, criterion in criteria.items():
-            sizes = {
-                model: float(criterion.comparable(entry.scores.by_output[metric]))
-                for model, entry in entries.items()
+            overall = {
+                model: float(criterion.comparable(prediction.scores.by_output[metric]))
+                for model, prediction in scored.items()
             }
-            self._contests[metric] = Contest(
-                sizes,
-                samples={model: draws[model, metric].comparable for model in self},
+            self._paired_scores[metric] = PairedScores(
+                overall,
+                samples={model: replicates[model, metric].comparable for model in self},
                 reasons={model: self[model].reasons.get(metric) for model in self},
-                best=find_best(criterion, next(iter(entries.values())), sizes.values()),
+                best=best_direction(criterion, next(iter(scored.values())), overall.values()),
                 is_fraction=criterion.is_fraction,
             )
 
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         reports = self.values()
         metrics = list(dict.fromkeys(metric for report in reports for metric in report))
         fractions = frozenset(metric for report in reports for metric in report._fractions)
@@ -184,4 +239,4 @@ class ModelComparison(Displayed, dict[Any, RegressionReport]):
         levels = {percent(report.level) for report in reports if report.level}
         notes = [f"In brackets: {level} intervals." for level in levels]
         notes += footnotes({model: report.reasons for model, report in self.items()})
-        return Table(metric_header(metrics, fractions), body, notes)
+        return ReportTable(metric_header(metrics, fractions), body, notes)

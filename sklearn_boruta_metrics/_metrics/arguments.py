@@ -21,7 +21,7 @@ def check_rows(
             f"y_true has shape {np.shape(y_true)} but y_pred has shape {np.shape(y_pred)}. "
             "Pass one prediction for each true value."
         )
-    weights = None if sample_weight is None else moderate_weights(sample_weight, len(true))
+    weights = None if sample_weight is None else rescaled_weights(sample_weight, len(true))
     if weights is not None and weights.min() == 0:
         counts = weights > 0
         true, pred, weights = true[counts], pred[counts], weights[counts]
@@ -53,15 +53,15 @@ def as_matrix(values: Any, name: str) -> np.ndarray:
     return array.reshape(len(array), -1)
 
 
-def moderate_weights(weights: ArrayLike, length: int, name: str = "sample_weight") -> np.ndarray:
-    """Return checked weights in the same proportions, of a size that sums can bear."""
+def rescaled_weights(weights: ArrayLike, length: int, name: str = "sample_weight") -> np.ndarray:
+    """Return checked weights in the same proportions, rescaled if sums might overflow or vanish."""
     checked = check_weights(weights, length, name)
     highest = checked.max()
     return checked if 1e-20 < highest < 1e20 else checked / highest
 
 
 def omits(name: str, policy: object) -> bool:
-    """Tell "omit" from "raise"."""
+    """Return True for "omit" and False for "raise", and refuse any other value."""
     if policy not in ("raise", "omit"):
         raise ValueError(f"{name} must be 'raise' or 'omit'. Got {policy!r}.")
     return policy == "omit"

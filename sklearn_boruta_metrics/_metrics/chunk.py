@@ -51,13 +51,13 @@ class Chunk:
         self.error = pred - true
 
     @cached_property
-    def distance(self) -> np.ndarray:
+    def absolute_error(self) -> np.ndarray:
         """The absolute error."""
         return np.abs(self.error)
 
     @cached_property
     def offset(self) -> np.ndarray:
-        """The truth, measured from a point among its values."""
+        """The truth less a central value, from which its variance is found accurately."""
         return self.true - self._origin
 
     def sum(self, values: np.ndarray, power: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .arguments import check_rows, moderate_weights
+from .arguments import check_rows, rescaled_weights
 from .residuals import Residuals, UndefinedMetricError
 
 Formula = Callable[..., np.ndarray]
@@ -33,10 +34,16 @@ multioutput : str or array-like of shape (outputs,), default="uniform_average"
 nan_policy : "raise" or "omit", default="raise"
     "omit" skips the gaps in `y_true`, output by output. A gap in `y_pred` alone always raises.
 """
-_RETURNS = """
+_SHARED_SECTIONS = """
 Returns
 -------
-score : float, or with "raw_values" an array of shape (outputs,)
+score : float or ndarray of shape (outputs,)
+    One number or, with ``multioutput="raw_values"``, one for each output.
+
+See Also
+--------
+get_scorer : This metric as a scorer, for searches and cross-validation.
+regression_report : All the metrics at once, with intervals.
 
 """
 
@@ -61,7 +68,7 @@ class MetricFunction(Protocol):
 
 @dataclass(frozen=True)
 class Metric:
-    """All that is known of a metric."""
+    """A metric's public function, its formula, and how reports and scorers are to use it."""
 
     function: MetricFunction
     formula: Formula
@@ -79,7 +86,7 @@ def metric(
 ) -> Callable[[Formula], MetricFunction]:
     """Define a metric by ``formula(rows, **options)``, which returns a score per output.
 
-    The formula's docstring describes its own options; the shared parameters are added to it.
+    The formula's docstring describes its own options; the shared sections are added to it.
     """
 
     def define(formula: Formula) -> MetricFunction:
@@ -141,7 +148,7 @@ def score_outputs(formula: Formula, rows: Residuals, options: dict[str, Any]) ->
 def combine(scores: np.ndarray, multioutput: str | ArrayLike | None = None) -> Any:
     """Turn the outputs' scores into what `multioutput` asks for."""
     if multioutput is not None and not isinstance(multioutput, str):
-        weights = moderate_weights(multioutput, len(scores), "multioutput")
+        weights = rescaled_weights(multioutput, len(scores), "multioutput")
         return float(scores[weights > 0] @ (weights[weights > 0] / weights.sum()))
     if multioutput in ("uniform_average", None):
         values = scores.tolist()
@@ -163,7 +170,9 @@ def _weigh_by_variance(scores: np.ndarray, rows: Residuals) -> float:
 
 
 def _document(formula: Formula) -> str:
-    description, heading, examples = (inspect.getdoc(formula) or "").partition("Examples\n")
+    """Return the formula's docstring with the shared sections, in numpydoc's order."""
+    docstring = inspect.getdoc(formula) or ""
+    description, *closing = re.split(r"(?m)^(?=References$|Examples$)", docstring)
     summary, _, options = description.partition("Parameters\n----------\n")
     parameters = _SHARED_PARAMETERS + options
-    return f"{summary.rstrip()}\n{parameters.rstrip()}\n{_RETURNS}{heading}{examples}"
+    return f"{summary.rstrip()}\n{parameters.rstrip()}\n{_SHARED_SECTIONS}{''.join(closing)}"

@@ -11,49 +11,49 @@ from .residuals import OFFSET, SQUARED_OFFSET, Residuals
 _LEAST_FLOAT = np.finfo(np.float64).smallest_subnormal
 
 
-def _relative_distance(chunk: Chunk) -> np.ndarray:
+def _relative_error(chunk: Chunk) -> np.ndarray:
     ratio = chunk.error / chunk.true
     return np.abs(ratio, out=ratio)
 
 
-def _symmetric_distance(chunk: Chunk) -> np.ndarray:
-    distance, sizes = chunk.distance, np.abs(chunk.true)
-    sizes += np.abs(chunk.pred)
-    if sizes.max() == np.inf:  # halves have the same ratio, and their sum cannot overflow
+def _symmetric_error(chunk: Chunk) -> np.ndarray:
+    errors, totals = chunk.absolute_error, np.abs(chunk.true)
+    totals += np.abs(chunk.pred)
+    if totals.max() == np.inf:  # halves have the same ratio, and their sum cannot overflow
         true, pred = chunk.true / 2, chunk.pred / 2
-        distance, sizes = np.abs(pred - true), np.abs(true) + np.abs(pred)
-    if not sizes.min():  # 0 / 0 counts as 0
-        sizes = np.maximum(sizes, _LEAST_FLOAT)
-    return np.divide(distance, sizes, out=sizes)
+        errors, totals = np.abs(pred - true), np.abs(true) + np.abs(pred)
+    if not totals.min():  # 0 / 0 counts as 0
+        totals = np.maximum(totals, _LEAST_FLOAT)
+    return np.divide(errors, totals, out=totals)
 
 
-def _log_distance(chunk: Chunk) -> np.ndarray:
+def _log_error(chunk: Chunk) -> np.ndarray:
     """Return |log1p(truth) - log1p(prediction)| by one logarithm, so that nothing cancels."""
     base = np.minimum(chunk.true, chunk.pred)
     base += 1
-    if base.min() < 0:
+    if base.min() < 0:  # outside the logarithm's domain: make the result NaN or infinite
         base = np.maximum(base, 0)
-    ratio = np.divide(chunk.distance, base, out=base)
+    ratio = np.divide(chunk.absolute_error, base, out=base)
     return np.log1p(ratio, out=ratio)
 
 
 ERROR = Term(lambda chunk: chunk.error)
 SQUARED_ERROR = Term(ERROR.values, power=2)
-DISTANCE = Term(lambda chunk: chunk.distance)
-SIZE = Term(lambda chunk: np.abs(chunk.true))
-RELATIVE = Term(_relative_distance)
-SYMMETRIC = Term(_symmetric_distance)
-SQUARED_LOG = Term(_log_distance, power=2)
+ABSOLUTE_ERROR = Term(lambda chunk: chunk.absolute_error)
+ABSOLUTE_TRUTH = Term(lambda chunk: np.abs(chunk.true))
+RELATIVE_ERROR = Term(_relative_error)
+SYMMETRIC_ERROR = Term(_symmetric_error)
+SQUARED_LOG_ERROR = Term(_log_error, power=2)
 
 # A full report finds these in one pass. A term that is not listed makes a pass of its own.
 TERMS = (
     ERROR,
     SQUARED_ERROR,
-    DISTANCE,
-    SIZE,
-    RELATIVE,
-    SYMMETRIC,
-    SQUARED_LOG,
+    ABSOLUTE_ERROR,
+    ABSOLUTE_TRUTH,
+    RELATIVE_ERROR,
+    SYMMETRIC_ERROR,
+    SQUARED_LOG_ERROR,
     OFFSET,
     SQUARED_OFFSET,
 )
@@ -70,6 +70,11 @@ def r2(rows: Residuals, *, force_finite: bool = True) -> np.ndarray:
     force_finite : bool, default=True
         On a constant truth, R2 is undefined, and warns. It is then 1 for exact predictions and
         otherwise 0; with False, NaN and minus infinity.
+
+    References
+    ----------
+    .. [1] T. Kvålseth (1985). Cautionary note about R2. The American Statistician 39(4),
+           279-285.
 
     Examples
     --------
@@ -91,6 +96,10 @@ def adjusted_r2(rows: Residuals, *, n_features: int, force_finite: bool = True) 
         How many columns the model was fitted on.
     force_finite : bool, default=True
         What a constant truth gives, as in `r2`.
+
+    References
+    ----------
+    .. [1] M. Ezekiel (1930). Methods of Correlation Analysis. Wiley.
 
     Examples
     --------
@@ -117,7 +126,7 @@ def mae(rows: Residuals) -> np.ndarray:
     >>> mae([0, 0], [1, 3], sample_weight=[3, 1])
     1.5
     """
-    return rows.mean(DISTANCE).value
+    return rows.mean(ABSOLUTE_ERROR).value
 
 
 @metric(is_fraction=True)
@@ -129,16 +138,21 @@ def mape(rows: Residuals, *, undefined: str = "raise") -> np.ndarray:
     undefined : "raise" or "omit", default="raise"
         Whether a truth of 0 raises a ValueError, or is left out.
 
+    References
+    ----------
+    .. [1] R. Hyndman and A. Koehler (2006). Another look at measures of forecast accuracy.
+           International Journal of Forecasting 22(4), 679-688.
+
     Examples
     --------
     >>> mape([100, 200], [110, 180])
     0.1
     """
     omit = omits("undefined", undefined)
-    if not np.isfinite(rows.mean(RELATIVE).scaled).all():
+    if not np.isfinite(rows.mean(RELATIVE_ERROR).scaled).all():
         problem = "MAPE is undefined where y_true is 0"
         rows = rows.where_defined(rows.true == 0, omit, problem, instead="wape or smape")
-    return rows.mean(RELATIVE).value
+    return rows.mean(RELATIVE_ERROR).value
 
 
 @metric()
@@ -211,15 +225,20 @@ def rmsle(
 def wape(rows: Residuals) -> np.ndarray:
     """Return the total absolute error over the total absolute truth, as a fraction.
 
+    References
+    ----------
+    .. [1] S. Kolassa and W. Schütz (2007). Advantages of the MAD/Mean ratio over the MAPE.
+           Foresight 6, 40-43.
+
     Examples
     --------
     >>> wape([0, 10], [2, 8])
     0.4
     """
-    rows.compute(DISTANCE, SIZE)
-    if not rows.mean(SIZE).scaled.all():
+    rows.compute(ABSOLUTE_ERROR, ABSOLUTE_TRUTH)
+    if not rows.mean(ABSOLUTE_TRUTH).scaled.all():
         rows.undefined(f"WAPE is undefined: y_true is 0 in all {len(rows.true)} rows. Use mae.")
-    return rows.mean(DISTANCE).over(rows.mean(SIZE))
+    return rows.mean(ABSOLUTE_ERROR).over(rows.mean(ABSOLUTE_TRUTH))
 
 
 @metric(is_fraction=True)
@@ -228,12 +247,18 @@ def smape(rows: Residuals) -> np.ndarray:
 
     A row where both are 0 has no error.
 
+    References
+    ----------
+    .. [1] S. Makridakis, E. Spiliotis and V. Assimakopoulos (2020). The M4 Competition:
+           100,000 time series and 61 forecasting methods. International Journal of
+           Forecasting 36(1), 54-74.
+
     Examples
     --------
     >>> round(smape([0, 10], [2, 8]), 3)
     1.111
     """
-    return 2 * rows.mean(SYMMETRIC).value
+    return 2 * rows.mean(SYMMETRIC_ERROR).value
 
 
 @metric(best="zero")
@@ -261,13 +286,18 @@ def mase(rows: Residuals, *, y_train: ArrayLike, season: int = 1) -> np.ndarray:
     season : int, default=1
         The naive forecast repeats the value this many rows earlier: 12 for months, say.
 
+    References
+    ----------
+    .. [1] R. Hyndman and A. Koehler (2006). Another look at measures of forecast accuracy.
+           International Journal of Forecasting 22(4), 679-688.
+
     Examples
     --------
     >>> mase([7, 9], [8, 8], y_train=[1, 3, 5])
     0.5
     """
     check_count("season", season, least=1)
-    error, series = rows.mean(DISTANCE), as_matrix(y_train, "y_train")
+    error, series = rows.mean(ABSOLUTE_ERROR), as_matrix(y_train, "y_train")
     if series.shape[1] != rows.true.shape[1]:
         raise ValueError(
             f"y_train has {series.shape[1]} outputs, but y_true has {rows.true.shape[1]}. Pass "
@@ -283,7 +313,7 @@ def mase(rows: Residuals, *, y_train: ArrayLike, season: int = 1) -> np.ndarray:
             "Pass a longer series or another season, or use mae."
         )
     naive = Residuals(later, earlier, None)
-    return error.over((naive.without(gaps) if gaps.any() else naive).mean(DISTANCE))
+    return error.over((naive.without(gaps) if gaps.any() else naive).mean(ABSOLUTE_ERROR))
 
 
 def _explained(rows: Residuals, force_finite: bool, penalty: float = 1) -> np.ndarray:
@@ -310,7 +340,7 @@ def _squared_logs(rows: Residuals, undefined: str, clip_predictions: bool) -> Me
     if clip_predictions:
         rows.require_finite()  # clipping would hide a prediction of minus infinity
         rows = Residuals(rows.true, np.maximum(rows.pred, 0), rows.weights)
-    if not np.isfinite(rows.mean(SQUARED_LOG).scaled).all():
+    if not np.isfinite(rows.mean(SQUARED_LOG_ERROR).scaled).all():
         problem = "MSLE and RMSLE are undefined where {} is -1 or less"
         rows = rows.where_defined(rows.true <= -1, omit, problem.format("y_true"), instead="rmse")
         if (too_low := rows.pred <= -1).any():
@@ -318,4 +348,4 @@ def _squared_logs(rows: Residuals, undefined: str, clip_predictions: bool) -> Me
                 f"{problem.format('y_pred')}: {rows.count(too_low)}. Pass clip_predictions=True "
                 "to raise negative predictions to 0, or use a model that stays positive."
             )
-    return rows.mean(SQUARED_LOG)
+    return rows.mean(SQUARED_LOG_ERROR)

@@ -35,7 +35,7 @@ class Residuals:
         self.has_gaps = weights is not None and weights.ndim == 2
         self.total_weight = len(true) if weights is None else weights.sum(axis=0)
         self.origin = true[0]
-        self.omits_gaps = False  # whether the caller allows them
+        self.omits_gaps = False  # whether nan_policy is "omit"
         self._means: dict[Term, Mean] = {}
         self._is_finite = False
 
@@ -55,7 +55,8 @@ class Residuals:
         """Return the same rows with no weight on these cells."""
         kept = ~cells
         weights = kept * (1.0 if self.weights is None else self.weights.reshape(len(kept), -1))
-        # The cells become exact predictions of a value that is kept, which upsets no term.
+        # Zero times NaN is NaN, so these cells need harmless values too. Truth and prediction
+        # both get the first kept truth of their output, for which every term is finite.
         filler = self.true[kept.argmax(axis=0), np.arange(kept.shape[1])]
         filler[~kept.any(axis=0)] = 1
         true, pred = np.where(kept, self.true, filler), np.where(kept, self.pred, filler)
@@ -99,7 +100,11 @@ class Residuals:
                 self._means[term] = self._rescaled(term, mean)
 
     def variance(self) -> Mean:
-        """Return the truth's variance: exactly 0 for a constant, however its mean would round."""
+        """Return the truth's variance: exactly 0 for a constant, however its mean would round.
+
+        This is the one-pass formula on data shifted by `origin` (Chan, Golub and LeVeque 1983,
+        Algorithms for computing the sample variance).
+        """
         variance = self._variance_about_origin()
         if np.count_nonzero(variance.scaled < 1e-3 * self.mean(SQUARED_OFFSET).scaled):
             # The origin is so far from the mean that the subtraction has lost digits.
@@ -109,11 +114,11 @@ class Residuals:
         return variance
 
     def undefined(self, reason: str, conventional: np.ndarray | None = None) -> None:
-        """Give up on a metric that has no value for some output."""
+        """Raise for a metric that has no value for some output. The bootstrap overrides this."""
         raise UndefinedMetricError(reason, conventional)
 
     def require_truth(self) -> None:
-        """Give up if some output has nothing but gaps."""
+        """Raise if some output has nothing but gaps."""
         if self.has_gaps and not np.all(self.total_weight):
             self.undefined(
                 f"y_true has only gaps in output {np.argmin(self.total_weight)}, so there is "
@@ -137,7 +142,7 @@ class Residuals:
         return f"{np.count_nonzero((cells & self.counted).any(axis=1))} of {len(cells)} rows"
 
     def chunks(self) -> Iterator[tuple[slice, Chunk]]:
-        """Yield the rows a stretch at a time."""
+        """Yield consecutive slices of the rows, each with its chunk."""
         n_rows, n_outputs = self.true.shape
         step = max(CELLS_PER_CHUNK // n_outputs, 1)
         outputs = 0 if n_outputs == 1 and not self.has_gaps else slice(None)
@@ -154,7 +159,7 @@ class Residuals:
         return Mean(square.scaled - shift * shift, square.exponent)
 
     def _rescaled(self, term: Term, rough: Mean) -> Mean:
-        """Find a mean again, in units of the term's largest value."""
+        """Recompute a mean that may have overflowed or underflowed, scaled by a power of 2."""
         if not np.isfinite(rough.scaled).all():
             self.require_finite()
         elif not any(term.values(chunk).any() for _, chunk in self.chunks()):  # truly 0
@@ -162,7 +167,7 @@ class Residuals:
         largest = np.zeros(self.true.shape[1])
         for _, chunk in self.chunks():
             largest = np.maximum(largest, np.abs(term.values(chunk)).max(axis=0))
-            if not np.isfinite(largest).any():  # no unit would help
+            if not np.isfinite(largest).any():  # no scaling would help
                 return rough
         exponent = np.frexp(largest)[1]
         total = sum(
@@ -173,5 +178,5 @@ class Residuals:
 
 
 def _is_safe(mean: float) -> bool:
-    """Tell whether a mean is too moderate to have lost any terms to underflow or overflow."""
+    """Tell whether a mean is so far inside the range of floats that it needs no rescaling."""
     return 1e-200 < abs(mean) < 1e200

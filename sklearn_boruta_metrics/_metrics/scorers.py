@@ -22,7 +22,7 @@ def get_scorer(name: str, **options: Any) -> Callable[..., float]:
     ----------
     name : str
         A metric's name, with or without "neg_". The scorer of "bias" uses its absolute value.
-    **options
+    **options : dict
         Passed to the metric, such as ``clip_predictions=True``. "adjusted_r2" needs `n_features`,
         and "mase" needs `y_train`.
 
@@ -30,6 +30,11 @@ def get_scorer(name: str, **options: Any) -> Callable[..., float]:
     -------
     scorer : callable
         A value for ``scoring=``. With metadata routing on, it asks for `sample_weight`.
+
+    See Also
+    --------
+    get_scorers : Several scorers at once.
+    sklearn.metrics.make_scorer : Make a scorer from any other metric.
 
     Examples
     --------
@@ -64,6 +69,10 @@ def get_scorers(names: Iterable[str] | None = None) -> dict[str, Callable[..., f
     scorers : dict
         Each metric's `get_scorer`, under its name, with "neg_" before those that are negated.
 
+    See Also
+    --------
+    get_scorer : One scorer, with options for its metric.
+
     Examples
     --------
     >>> list(get_scorers(["r2", "rmse"]))
@@ -93,7 +102,7 @@ def _check_options(name: str, options: dict[str, Any]) -> None:
     known = list(inspect.signature(metric.function).parameters)[2:]
     for option in options.keys() - known:
         raise ValueError(f"{name} has no option {option!r}. Choose from {', '.join(known)}.")
-    # The metric is the judge of its options' values, so try it on a few rows.
+    # The metric checks its options' values itself, so call it on a few rows.
     n_outputs = np.size(options.get("multioutput", 1))
     if "y_train" in options:
         n_outputs = as_matrix(options["y_train"], "y_train").shape[1]
@@ -112,7 +121,7 @@ def _absolute(
     multioutput: str | ArrayLike | None = None,
     **options: Any,
 ) -> float:
-    """Score a signed metric by its size, output by output, so that outputs cannot cancel."""
+    """Score a signed metric in absolute value, output by output, so that outputs cannot cancel."""
     scores = METRICS[name].function(
         y_true, y_pred, sample_weight=sample_weight, multioutput="raw_values", **options
     )

@@ -35,6 +35,10 @@ def selection_stability(estimators: Iterable[Any] | Mapping[str, Any]) -> "pd.Da
         selected first. ``selected`` and ``offered`` count folds (an encoder may not make a column
         in every fold), and ``frequency`` is the share of all folds that selected it.
 
+    See Also
+    --------
+    cross_validated_report : Gives this table for each model with a selector, as `columns_kept`.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._metrics.arguments import check_rows, moderate_weights
-from .criteria import Criterion, Entry, evaluate, find_best
-from .differences import Contest
+from .._metrics.arguments import check_rows, rescaled_weights
+from .criteria import Criterion, ScoredPrediction, best_direction, evaluate
+from .differences import PairedScores
 from .fold_results import FoldScores
 
 Split = tuple[np.ndarray, np.ndarray]
 
 
-class Judge:
+class FoldScorer:
     """Scores out-of-fold predictions, on those folds whose test rows have any weight."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Judge:
     ) -> None:
         self._criteria, self._truth = criteria, truth
         self._season, self._nan_policy = season, nan_policy
-        self._weights = None if weights is None else moderate_weights(weights, len(truth))
+        self._weights = None if weights is None else rescaled_weights(weights, len(truth))
         self._cell_weights = ~np.isnan(truth) * (
             1.0 if self._weights is None else self._weights[:, None]
         )
@@ -53,7 +53,8 @@ class Judge:
             if "y_train" not in criterion.options
         }
         pooled = self._evaluate(poolable, (tested[:0], tested), np.concatenate(predictions)).scores
-        # No one training set lies behind the pool, so each row keeps the scale of its own fold.
+        # A metric that needs y_train, such as MASE, has a different one in each fold. Its pooled
+        # score is the mean of the folds' scores, weighted by their test rows.
         shares = np.array([self._cell_weights[test].sum(axis=0) for _, test in splits])
         shares /= shares.sum(axis=0)
         for name in self._criteria.keys() - poolable.keys():
@@ -74,24 +75,24 @@ class Judge:
             predictions.append(np.tile(mean, (len(test), 1)))
         return predictions
 
-    def contests(self, scores: Mapping[Any, FoldScores]) -> dict[str, Contest]:
-        """Gather what comparing the models by each metric takes."""
+    def paired_scores(self, scores: Mapping[Any, FoldScores]) -> dict[str, PairedScores]:
+        """Return every model's score on each fold, by metric."""
         split = next(iter(self.splits.values()))
-        example = self._evaluate({}, split, self._truth[split[1]])
-        contests = {}
+        perfect = self._evaluate({}, split, self._truth[split[1]])
+        paired_scores = {}
         for metric, criterion in self._criteria.items():
             samples = {
                 model: np.array([criterion.comparable(fold.by_output[metric]) for fold in folds])
                 for model, (folds, _) in scores.items()
             }
-            contests[metric] = Contest(
+            paired_scores[metric] = PairedScores(
                 {model: float(sample.mean()) for model, sample in samples.items()},
                 samples,
                 reasons={model: scores[model].reasons.get(metric) for model in scores},
-                best=find_best(criterion, example, [sample[0] for sample in samples.values()]),
+                best=best_direction(criterion, perfect, [sample[0] for sample in samples.values()]),
                 is_fraction=criterion.is_fraction,
             )
-        return contests
+        return paired_scores
 
     def test_to_train(self) -> float:
         """Return the ratio of test rows to training rows, not counting those with no weight."""
@@ -101,7 +102,9 @@ class Judge:
         )
         return float(n_test / n_train)
 
-    def _evaluate(self, criteria: dict[str, Criterion], split: Split, prediction: Any) -> Entry:
+    def _evaluate(
+        self, criteria: dict[str, Criterion], split: Split, prediction: Any
+    ) -> ScoredPrediction:
         train, test = split
         weights = None if self._weights is None else self._weights[test]
         rows = check_rows(self._truth[test], prediction, weights, self._nan_policy)
