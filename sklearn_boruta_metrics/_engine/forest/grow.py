@@ -14,8 +14,8 @@ from ..lanes import WIDTH, Lanes, at_most, lane, load, splat, where
 from .tile import Tile
 
 _ATTEMPTS = 3  # panels that a node tries before it becomes a leaf
-_ROLLS = 2048  # places in the pool of random numbers that picks candidates and breaks ties
-_NUDGE = 1e-4
+_POOL_SIZE = 2048  # random numbers, drawn in advance, that pick candidates and break ties
+_JITTER = 1e-4  # the most that a gain is raised at random, as a share
 _TINY = np.float32(1e-6)  # a share below this is float32 rounding
 
 
@@ -73,8 +73,8 @@ def grow(tile: Tile, plan: Plan, growth: Growth, rng: np.random.Generator) -> Tr
         weight=np.empty(n_nodes, np.float32),
     )
     seeds = rng.bit_generator.random_raw(n_trees)
-    dice = rng.random((1, _ROLLS + WIDTH), np.float32)
-    _grow(tile, plan, growth, seeds, dice, nodes, trees)
+    pool = rng.random((1, _POOL_SIZE + WIDTH), np.float32)
+    _grow(tile, plan, growth, seeds, pool, nodes, trees)
     return trees
 
 
@@ -84,7 +84,7 @@ def _grow(
     plan: Plan,
     growth: Growth,
     seeds: np.ndarray,
-    dice: np.ndarray,
+    pool: np.ndarray,
     nodes: _Nodes,
     trees: Trees,
 ) -> None:
@@ -100,8 +100,8 @@ def _grow(
             for _ in range(_ATTEMPTS):
                 state, panel = draw(state, len(tile.panels))
                 state, thresholds = _draw_thresholds(state, tile, panel, nodes, node)
-                state, roll = draw(state, _ROLLS)
-                uniforms = load(dice, 0, roll)
+                state, offset = draw(state, _POOL_SIZE)
+                uniforms = load(pool, 0, offset)
                 candidates = at_most(uniforms, splat(plan.candidate_rate)) & tile.used_lanes[panel]
                 left_weight, right_weight, left_mean, right_mean = _scan(
                     tile, panel, thresholds, plan.target[tree], nodes, node
@@ -112,9 +112,9 @@ def _grow(
                 candidates &= at_most(gains, gains)  # not NaN
                 if not candidates:
                     continue
-                # Copies of a column tie, and each must get its turn to be confirmed.
-                nudged = gains + gains * uniforms * _NUDGE
-                best = lanes.argmax(where(candidates, nudged, splat(-np.inf)))
+                # Ties are broken at random, or only the first of several copies could be confirmed.
+                jittered = gains + gains * uniforms * _JITTER
+                best = lanes.argmax(where(candidates, jittered, splat(-np.inf)))
                 column, threshold = tile.panel_columns[panel, best], lane(thresholds, best)
                 trees.node[tree, split] = node
                 trees.column[tree, split] = column
@@ -206,7 +206,7 @@ def _negentropy(p: Lanes) -> Lanes:
 def _partition(
     tile: Tile, column: int, threshold: int, nodes: _Nodes, node: int, left: int
 ) -> None:
-    """Deal the node's rows to its children, on the other side of the buffer."""
+    """Copy the node's rows to the other side of the buffer, the left child's first."""
     side, start, stop = nodes.span[node, 0], nodes.span[node, 1], nodes.span[node, 2]
     other, low, high = 1 - side, start, stop - 1
     for i in range(start, stop):

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..._support.jit import kernel
 
-_FEW_LEVELS = 12  # up to here a tree can take a random order apart, and interactions survive
-_PRIOR_WEIGHT = 2.0  # rows of average target that every level starts with
-_BINS_PER_DEVIATION = 50.0
+_FEW_LEVELS = 12  # up to here a few splits can isolate any level, so a random order will do
+_PRIOR_WEIGHT = 2.0  # a level's mean is shrunk as if it had this many more rows, all average
+_BINS_PER_DEVIATION = 50.0  # so the bins span 2.5 standard deviations either side of the mean
 
 
 def order_levels(
@@ -25,14 +25,15 @@ def order_levels(
     Prokhorenkova and others (2018).
     """
     orders = rng.random((len(codes), _FEW_LEVELS)).argsort().astype(np.uint8)
-    turns = np.arange(len(weights)) if groups is None else rng.permutation(groups.max() + 1)[groups]
-    blend = rng.normal(size=len(targets))
-    target = np.einsum("i,ij->j", blend, targets)  # BLAS would start threads
+    # A row is encoded from the rows of earlier times. A group's rows share one time.
+    times = np.arange(len(weights)) if groups is None else rng.permutation(groups.max() + 1)[groups]
+    projection = rng.normal(size=len(targets))
+    target = np.einsum("i,ij->j", projection, targets)  # BLAS would start threads
     target -= (target * weights).sum() / weights.sum()
     target /= np.sqrt((target**2 * weights).sum() / weights.sum()) or 1.0
     bins, sums = np.empty(codes.shape, np.uint8), np.empty((n_levels.max(), 2))
     _order(
-        codes, n_levels, orders, target, weights, turns, turns.argsort(kind="stable"), sums, bins
+        codes, n_levels, orders, target, weights, times, times.argsort(kind="stable"), sums, bins
     )
     return bins
 
@@ -44,8 +45,8 @@ def _order(
     orders: np.ndarray,
     target: np.ndarray,
     weights: np.ndarray,
-    turns: np.ndarray,
-    visits: np.ndarray,
+    times: np.ndarray,
+    by_time: np.ndarray,
     sums: np.ndarray,
     bins: np.ndarray,
 ) -> None:
@@ -57,9 +58,9 @@ def _order(
         for level in range(n_levels[column]):
             sums[level, 0], sums[level, 1] = 0.0, _PRIOR_WEIGHT
         n_counted = 0
-        for row in visits:
-            while turns[visits[n_counted]] != turns[row]:
-                earlier = visits[n_counted]
+        for row in by_time:
+            while times[by_time[n_counted]] != times[row]:
+                earlier = by_time[n_counted]
                 sums[codes[column, earlier], 0] += weights[earlier] * target[earlier]
                 sums[codes[column, earlier], 1] += weights[earlier]
                 n_counted += 1

@@ -9,7 +9,7 @@ from ..._support.jit import kernel
 from ..lanes import WIDTH
 from ..layout import aligned_zeros, padded, row_masks
 
-_MIN_PANELS = 4  # so that a column of a narrow table meets more than one set of rivals
+_MIN_PANELS = 4  # so that a column does not always compete with the same others for a split
 
 
 class Tile(NamedTuple):
@@ -27,14 +27,19 @@ class Tile(NamedTuple):
 def lay_out(
     bins: np.ndarray, targets: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> Tile:
-    """Deal the columns into panels at random, each equally often."""
+    """Partition the columns into panels at random, several times over if there are few panels."""
     n_columns = len(bins)
-    per_deal = math.ceil(n_columns / WIDTH)
-    n_deals = math.ceil(_MIN_PANELS / per_deal) if per_deal > 1 else 1
-    deals = np.full((n_deals, WIDTH * per_deal), -1, np.int32)
-    for deal in deals:
-        deal[:n_columns] = rng.permutation(n_columns)
-    panel_columns = deals.reshape(n_deals, WIDTH, per_deal).swapaxes(1, 2).reshape(-1, WIDTH).copy()
+    per_partition = math.ceil(n_columns / WIDTH)
+    n_partitions = math.ceil(_MIN_PANELS / per_partition) if per_partition > 1 else 1
+    partitions = np.full((n_partitions, WIDTH * per_partition), -1, np.int32)
+    for partition in partitions:
+        partition[:n_columns] = rng.permutation(n_columns)
+    panel_columns = (
+        partitions.reshape(n_partitions, WIDTH, per_partition)
+        .swapaxes(1, 2)
+        .reshape(-1, WIDTH)
+        .copy()
+    )
 
     ceilings = np.maximum(bins.max(axis=1), 1)[panel_columns] - 1
     bins = padded(bins, np.uint8)
