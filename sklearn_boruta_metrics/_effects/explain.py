@@ -9,10 +9,10 @@ from scipy import stats
 
 from .._input.target import Kind
 from .._support.optional import require
-from .forest import INTERCHANGEABLE, MAX_ROWS, Forest
-from .sample import Sample, standardise, tamed
+from .forest import INTERCHANGEABLE, MAX_ROWS, HeldOutForest
+from .sample import Sample, standardise, winsorise
 from .shapes import shape_of
-from .slices import Aspects, Slices
+from .slices import Responses, Slices
 from .study import Study
 
 if TYPE_CHECKING:
@@ -36,37 +36,37 @@ def explain(study: Study) -> "pd.DataFrame":
     if not columns:
         return pandas.DataFrame(index=index, columns=_FIELDS)
 
-    # The order was chosen on other halves and trees, whose luck must not flatter these scores.
+    # Scoring on the halves and trees that chose the order would add selection bias.
     seed = study.seed + 1
-    forest = Forest(Sample.draw(study.data, study.structure, MAX_ROWS, seed), columns, seed)
+    forest = HeldOutForest(Sample.draw(study.data, study.structure, MAX_ROWS, seed), columns, seed)
     alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
-    leaders = _leaders(forest.profiles)
-    helps_others = _interaction_test(forest, leaders, alone)
+    clusters = _clusters(forest.ranks)
+    interacts = _interaction_test(forest, clusters, alone)
 
     sample = study.sample(len(columns))
-    aspects, n_rows = Aspects(sample, study.data.target), len(sample.weights)
-    outputs = _leak_scores(sample, aspects)
-    shapes, subjects, closest = [], [], alone.copy()
+    responses, n_rows = Responses(sample, study.data.target), len(sample.weights)
+    outputs = _leak_scores(sample, responses)
+    shapes, shapes_of, best_r2 = [], [], alone.copy()
     for place, cells in enumerate(sample.read(columns)):
         finest = Slices.cut(cells, sample.weights, max(n_rows // 8, 2))
         most = int(np.clip(np.sqrt(n_rows) / 3, 4, 20))
         slices = Slices.cut(cells, sample.weights, most) if finest.is_ordered else finest
-        aspect = aspects.most_affected(slices)
+        response = responses.most_affected(slices)
         shapes.append(
-            shape_of(slices, aspects.scores[:, aspect], sample, partial(helps_others, place))
+            shape_of(slices, responses.scores[:, response], sample, partial(interacts, place))
         )
-        subjects.append(aspects.all[aspect].name)
-        closest[place] = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
+        shapes_of.append(responses.all[response].name)
+        best_r2[place] = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
 
-    clusters = [names[leader] for leader in leaders]
-    is_leak = closest >= _LEAK_SCORE[sample.kind]
-    fields = [alone, _together(forest), clusters, shapes, subjects, is_leak]
+    cluster_names = [names[first] for first in clusters]
+    is_leak = best_r2 >= _LEAK_SCORE[sample.kind]
+    fields = [alone, _together(forest), cluster_names, shapes, shapes_of, is_leak]
     return pandas.DataFrame(dict(zip(_FIELDS, fields, strict=True)), index)
 
 
-def _together(forest: Forest) -> np.ndarray:
+def _together(forest: HeldOutForest) -> np.ndarray:
     """Score the list up to each column. Far down a long list, most lengths are left as NaN."""
-    n_columns = len(forest.profiles)
+    n_columns = len(forest.ranks)
     scores, length = np.full(n_columns, np.nan), 0
     always = np.clip(200_000 // len(forest.weights), *_ALWAYS_SCORED)
     while length < n_columns:
@@ -75,38 +75,43 @@ def _together(forest: Forest) -> np.ndarray:
     return scores
 
 
-def _leaders(profiles: np.ndarray) -> np.ndarray:
-    """Give each column the first one that it copies and that is no copy itself, or else itself."""
-    leaders = np.full(len(profiles), -1)
-    for start in range(0, len(profiles), _BLOCK):
-        are_alike = np.abs(profiles[start : start + _BLOCK] @ profiles.T) >= INTERCHANGEABLE
+def _clusters(ranks: np.ndarray) -> np.ndarray:
+    """Return the first column of each column's cluster, by the leader algorithm (Hartigan, 1975).
+
+    In order, each column that is in no cluster starts one, with its copies that are in none either.
+    """
+    clusters = np.full(len(ranks), -1)
+    for start in range(0, len(ranks), _BLOCK):
+        are_alike = np.abs(ranks[start : start + _BLOCK] @ ranks.T) >= INTERCHANGEABLE
         for place, is_alike in enumerate(are_alike, start):
-            if leaders[place] < 0:
-                leaders[is_alike & (leaders < 0)] = leaders[place] = place
-    return leaders
+            if clusters[place] < 0:
+                clusters[is_alike & (clusters < 0)] = clusters[place] = place
+    return clusters
 
 
 def _interaction_test(
-    forest: Forest, leaders: np.ndarray, alone: np.ndarray
+    forest: HeldOutForest, clusters: np.ndarray, alone: np.ndarray
 ) -> Callable[[int], bool]:
-    """Return a test of whether a column adds clearly more to the top ones than it does alone."""
+    """Return a test of whether a column adds significantly more to the top ones than its R2."""
     fit_once = cache(forest.fit)
 
-    def helps_others(place: int) -> bool:
-        partners = tuple(np.flatnonzero(leaders != leaders[place])[:_N_PARTNERS].tolist())
-        return forest.sure_gain(fit_once(partners), forest.fit([*partners, place])) > alone[place]
+    @cache
+    def interacts(place: int) -> bool:
+        partners = tuple(np.flatnonzero(clusters != clusters[place])[:_N_PARTNERS].tolist())
+        gain = forest.gain_lower_bound(fit_once(partners), forest.fit([*partners, place]))
+        return gain > alone[place]
 
-    return helps_others
+    return interacts
 
 
-def _leak_scores(sample: Sample, aspects: Aspects) -> list[np.ndarray]:
-    """Return each thing that a column may give away, as scores of shape (n_rows, n_aspects)."""
+def _leak_scores(sample: Sample, responses: Responses) -> list[np.ndarray]:
+    """Return each part of the target that may leak, as scores of shape (n_rows, n_responses)."""
     if sample.kind is Kind.SURVIVAL:  # the event or the time
         return [standardise(stats.rankdata(row), sample.weights)[:, None] for row in sample.given]
-    outputs = np.array([aspect.output for aspect in aspects.all])
-    scores = [aspects.scores[:, outputs == output] for output in np.unique(outputs)]
+    outputs = np.array([response.output for response in responses.all])
+    scores = [responses.scores[:, outputs == output] for output in np.unique(outputs)]
     if sample.kind is Kind.AMOUNTS:  # as they are, besides their ranks
-        scores += [standardise(tamed(row), sample.weights)[:, None] for row in sample.values]
+        scores += [standardise(winsorise(row), sample.weights)[:, None] for row in sample.values]
     return scores
 
 

@@ -5,24 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 
 from .._engine.binning import rank_bins
 from .._engine.lanes import WIDTH
 from .._input.cells import Cells
+from .._statistics.error_rates import EFFECT_LEVEL
 from .sample import Sample
-from .trees import Workspace, grow_trees
+from .trees import TreeArrays, grow_trees
 
 MAX_ROWS = 4096
-INTERCHANGEABLE = 0.9  # the least correlation between the profiles of a column and of its copy
+INTERCHANGEABLE = 0.9  # the least correlation between the ranks of a column and of its copy
 
 _N_BAGS = 16
-_ROWS_TIMES_TREES = 40_000  # a score's random error goes by this product
+_ROWS_TIMES_TREES = 40_000  # a score's Monte Carlo variance is inverse to this product
 _MOST_TREES_PER_BAG = 8
-_DAMPINGS = np.array([1, 8, 64, 512], np.float32)  # all are tried at once, and the best counts
-_MAX_TARGETS = WIDTH // len(_DAMPINGS)
-_CLEAR = 3  # standard errors
-_MAX_DEPTH, _MAX_ROUGH_DEPTH = 64, 16  # on sparse columns, each cut peels off only a few rows
-_RARE_LEVEL = 3  # with fewer rows in the bag, a level's mean is not trusted
+_SHRINKAGES = np.array([1, 8, 64, 512], np.float32)  # all are tried at once, and the best counts
+_MAX_TARGETS = WIDTH // len(_SHRINKAGES)
+_MAX_DEPTH, _MAX_SMALL_DEPTH = 64, 16  # for speed: a cut of a sparse column removes few rows
+_RARE_LEVEL = 3  # with fewer rows in the bag, a level gets the overall mean
 
 
 class Fit(NamedTuple):
@@ -32,23 +33,23 @@ class Fit(NamedTuple):
     residuals: np.ndarray  # (targets, rows)
 
 
-class _Size(NamedTuple):
+class _TreeSize(NamedTuple):
     """How far a tree grows."""
 
     smallest_split: int
     max_depth: int
 
 
-class Forest:
+class HeldOutForest:
     """The binned columns of a sample, and fixed halves of its rows to train on.
 
     Groups stay whole. Every fit has the same halves and the same random numbers, so that scores
-    differ by their columns more than by luck. Columns are named by their place in `columns`.
+    differ by their columns more than by chance. Columns are named by their place in `columns`.
 
     Attributes
     ----------
     weights : ndarray of shape (n_rows,)
-    profiles : ndarray of shape (n_columns, n_rows)
+    ranks : ndarray of shape (n_columns, n_rows)
         Each column's ranks, centred and of length 1, with gaps at 0.
     """
 
@@ -61,23 +62,22 @@ class Forest:
         self._in_bag = _halves(sample.groups, rng)
         self._halves = [np.flatnonzero(half).astype(np.uint32) for half in self._in_bag]
         self._states = rng.integers(2**63, size=_N_BAGS).astype(np.uint64)
-        # A tree cuts by one number a row, so each bag has its own blend of the targets.
-        self._blends = rng.normal(size=(_N_BAGS, n_targets)).astype(np.float32)
+        # A tree splits on one number a row, so each bag has a random projection of the targets.
+        self._projections = rng.normal(size=(_N_BAGS, n_targets)).astype(np.float32)
 
-        self._damping_lanes = np.resize(_DAMPINGS.repeat(n_targets), (1, WIDTH))
-        self._space = Workspace.for_rows(n_rows)
+        self._shrinkage_lanes = np.resize(_SHRINKAGES.repeat(n_targets), (1, WIDTH))
+        self._tree = TreeArrays.for_rows(n_rows)
         self._n_trees = int(np.clip(_ROWS_TIMES_TREES / _N_BAGS / n_rows, 1, _MOST_TREES_PER_BAG))
-        self._full = _Size(int(np.clip(n_rows // 200, 2, 8)), _MAX_DEPTH)
-
-        self._rough = _Size(max(n_rows // 64, 8), _MAX_ROUGH_DEPTH)
+        self._full = _TreeSize(int(np.clip(n_rows // 200, 2, 8)), _MAX_DEPTH)
+        self._small = _TreeSize(max(n_rows // 64, 8), _MAX_SMALL_DEPTH)
 
         self._bins: list[np.ndarray] = []  # per column, one row, or one for each bag
-        self.profiles = np.empty((len(columns), n_rows), np.float32)
+        self.ranks = np.empty((len(columns), n_rows), np.float32)
         for place, cells in enumerate(sample.read(columns)):
             is_category = cells.levels is not None
             bins = self._level_bins(cells) if is_category else rank_bins(cells.values[None])
             self._bins.append(bins)
-            self.profiles[place] = _profile(bins[0], np.isnan(cells.values))
+            self.ranks[place] = _unit_ranks(bins[0], np.isnan(cells.values))
 
     def fit(self, columns: Sequence[int]) -> Fit:
         """Predict each row from `columns`, by the trees that have not seen it."""
@@ -85,53 +85,54 @@ class Forest:
             return Fit(0.0, self._targets)
         return self._predict(columns, self._targets, self._full)
 
-    def refine(self, fit: Fit, columns: Sequence[int]) -> Fit:
-        """Improve a fit with small trees on its residuals."""
+    def boost(self, fit: Fit, columns: Sequence[int]) -> Fit:
+        """Improve a fit by one step of boosting: small trees on its residuals."""
         if not len(columns):
             return fit
-        return self._predict(columns, fit.residuals, self._rough)
+        return self._predict(columns, fit.residuals, self._small)
 
-    def sure_gain(self, before: Fit, after: Fit) -> float:
-        """Return the gain in score, less what luck in the rows could account for."""
+    def gain_lower_bound(self, before: Fit, after: Fit) -> float:
+        """Return a lower confidence bound on the gain in score, with errors clustered by group."""
         gain = after.score - before.score
         by_row = (before.residuals**2 - after.residuals**2).sum(axis=0)
         by_group = np.bincount(self._groups, (by_row - gain) * self.weights)
-        return gain - _CLEAR * float(np.linalg.norm(by_group)) / len(by_row)
+        standard_error = np.linalg.norm(by_group) / len(by_row)
+        return float(gain - ndtri(1 - EFFECT_LEVEL) * standard_error)
 
-    def promise(self, residuals: np.ndarray) -> np.ndarray:
+    def screening_scores(self, residuals: np.ndarray) -> np.ndarray:
         """Return roughly how much of the residuals each column explains, alone or with others."""
         columns = range(len(self._bins))
-        return self._grow(columns, residuals, self._rough, predicts=False)[1]
+        return self._grow(columns, residuals, self._small, predicts=False)[1]
 
-    def _predict(self, columns: Sequence[int], targets: np.ndarray, size: _Size) -> Fit:
+    def _predict(self, columns: Sequence[int], targets: np.ndarray, size: _TreeSize) -> Fit:
         sums, _ = self._grow(columns, targets, size, predicts=True)
         n_targets, n_rows = targets.shape
-        predictions = np.ascontiguousarray(sums[:, : n_targets * len(_DAMPINGS)].T)
+        predictions = np.ascontiguousarray(sums[:, : n_targets * len(_SHRINKAGES)].T)
         predictions /= self._n_trees * _N_BAGS // 2
         residuals = targets - predictions.reshape(-1, n_targets, n_rows)
         losses = np.einsum("dtr,dtr,r->d", residuals, residuals, self.weights) / n_rows
         return Fit(1 - float(losses.min()), residuals[losses.argmin()])
 
     def _grow(
-        self, columns: Sequence[int], targets: np.ndarray, size: _Size, predicts: bool
+        self, columns: Sequence[int], targets: np.ndarray, size: _TreeSize, predicts: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        guides = self._blends @ targets
+        projected = self._projections @ targets
         target_lanes = np.zeros((len(self.weights), WIDTH), np.float32)
-        target_lanes[:, : len(targets) * len(_DAMPINGS)] = np.tile(targets.T, len(_DAMPINGS))
+        target_lanes[:, : len(targets) * len(_SHRINKAGES)] = np.tile(targets.T, len(_SHRINKAGES))
         width = -(-len(columns) // WIDTH) * WIDTH
         panel = np.zeros((len(self.weights), width), np.uint8)
-        sums, credit = np.zeros_like(target_lanes), np.zeros((1, width), np.float32)
-        changing = list(enumerate(self._bins[column] for column in columns))
+        sums, screening = np.zeros_like(target_lanes), np.zeros((1, width), np.float32)
+        to_write = list(enumerate(self._bins[column] for column in columns))
         for bag in range(_N_BAGS):
-            for lane, bins in changing:
+            for lane, bins in to_write:
                 panel[:, lane] = bins[bag]
-            changing = [(lane, bins) for lane, bins in changing if len(bins) > 1]
+            to_write = [(lane, bins) for lane, bins in to_write if len(bins) > 1]
             inside, outside = self._halves[bag].copy(), self._halves[bag ^ 1].copy()
-            # Credit is earned outside the bag, where a category's order is not fitted to the rows.
+            # Screening uses the other half, to which the order of the levels was not fitted.
             train, held = (inside, outside) if predicts else (outside, inside[:0])
             grow_trees(
                 panel,
-                guides[bag],
+                projected[bag],
                 self.weights,
                 train,
                 held,
@@ -139,21 +140,25 @@ class Forest:
                 *size,
                 self._states[bag],
                 target_lanes,
-                self._damping_lanes,
-                self._space,
+                self._shrinkage_lanes,
+                self._tree,
                 sums,
-                credit,
+                screening,
             )
-        return sums, credit[0, : len(columns)]
+        return sums, screening[0, : len(columns)]
 
     def _level_bins(self, cells: Cells) -> np.ndarray:
-        """Bin a category once per bag, with its levels in order of their mean in that bag."""
+        """Bin a category once per bag, with its levels in order of their mean in that bag.
+
+        The best split of the levels is then a threshold (Fisher, 1958). Each mean is shrunk towards
+        the overall mean of 0. Without the rule on rare levels, an identifier would reproduce the
+        target in the bag and take every split. Two levels have only one split, so are exempt.
+        """
         codes = cells.codes()
         members = sparse.csc_array((self.weights, codes, np.arange(len(codes) + 1)))
         masses = (members @ self._in_bag.T).T
-        means = (members @ (self._in_bag * (self._blends @ self._targets)).T).T / (
-            masses + _RARE_LEVEL
-        )
+        sums = (members @ (self._in_bag * (self._projections @ self._targets)).T).T
+        means = sums / (masses + _RARE_LEVEL)
         if members.shape[0] > 2:
             means[(members.sign() @ self._in_bag.T).T < _RARE_LEVEL] = 0
         return rank_bins(means)[:, codes]
@@ -166,7 +171,7 @@ def _halves(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.array([half for mask in masks for half in (mask, ~mask)])
 
 
-def _profile(bins: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
+def _unit_ranks(bins: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
     ranks, present = bins.astype(np.float64), bins[~is_gap]
     if len(present) and present.min() < present.max():  # or else the gaps are all that varies
         ranks[is_gap] = present.mean()

@@ -6,17 +6,16 @@ import numpy as np
 
 from .._input.dataset import Dataset
 from .._rows.structure import RowStructure
-from .forest import INTERCHANGEABLE, MAX_ROWS, Forest
+from .forest import INTERCHANGEABLE, MAX_ROWS, HeldOutForest
 from .sample import Sample
 
 _N_SINGLES = 4  # columns tried alone in a step
-_LARGEST_TEAM = 3
-_OVERSHOOT = 2
-_CONTENDER = 0.2  # the least share of the top promise that earns a trial
-_FEW_ROWS = 70
-_N_PAIRS = 32
+_LARGEST_SET = 3  # columns added in one step
+_OVERSHOOT = 2  # columns added past the size, before backward elimination
+_FEW_ROWS = 70  # with so many, the first step's screening counts up to as much as the latest
+_N_PAIRS = 32  # found at the start, and ranked again at each step
 _MOST_PAIRED = 1024  # columns
-_CAREFUL_STEPS = 24  # past these, gains are too small to tell apart by trial
+_TRIAL_STEPS = 24  # past these, gains are too small to tell apart by trial
 
 
 def order_columns(
@@ -30,7 +29,7 @@ def order_columns(
     """Return up to `size` of `columns`, each adding the most to `given` and to those before it.
 
     A longer list starts with the shorter one, unless that would part columns that help only
-    together. A list that `is_final` also gives way to a clearly better one of its size.
+    together. A list that `is_final` is also replaced by a significantly better one of its size.
     """
     if len(columns) <= 1 or not size:
         return list(columns[:size])
@@ -38,39 +37,39 @@ def order_columns(
     # found, and holding those out again would rank them by how well they extrapolate.
     structure = RowStructure(groups=data.groups)
     everything = [*given, *columns]
-    forest = Forest(Sample.draw(data, structure, MAX_ROWS, seed), everything, seed)
-    search = _Search(forest, len(given))
+    forest = HeldOutForest(Sample.draw(data, structure, MAX_ROWS, seed), everything, seed)
+    search = _ForwardSelection(forest, len(given))
     search.extend(size)
-    chosen = search.reconsider() if is_final and size <= _CAREFUL_STEPS else search.listed
+    chosen = search.pruned() if is_final and size <= _TRIAL_STEPS else search.listed
     return [everything[place] for place in chosen[len(given) :]]
 
 
-class _Search:
-    """Forward selection: one forest on the residuals proposes columns, and each gets a trial."""
+class _ForwardSelection:
+    """Forward selection: columns are screened on the residuals, and the best are tried in a fit."""
 
-    def __init__(self, forest: Forest, n_given: int) -> None:
+    def __init__(self, forest: HeldOutForest, n_given: int) -> None:
         self._forest, self._n_given = forest, n_given
-        self._is_waiting = np.ones(len(forest.profiles), bool)
-        self._is_copy = np.zeros(len(forest.profiles), bool)  # of a listed column
-        self._first_promise: np.ndarray | None = None
+        self._is_waiting = np.ones(len(forest.ranks), bool)
+        self._is_copy = np.zeros(len(forest.ranks), bool)  # of a listed column
+        self._first_scores: np.ndarray | None = None
         self.listed: list[int] = []
         self._add(range(n_given))
         self._fit = forest.fit(self.listed)
-        self._pairs, self._pair_signs = _interacting_pairs(forest, self._fit.residuals)
+        self._pairs, self._products = _interacting_pairs(forest, self._fit.residuals)
 
     def extend(self, count: int) -> None:
         """List `count` more columns, or all that are left."""
         length = min(len(self.listed) + count, len(self._is_waiting))
         while room := length - len(self.listed):
-            if len(self.listed) - self._n_given < _CAREFUL_STEPS:
+            if len(self.listed) - self._n_given < _TRIAL_STEPS:
                 self._add_best(room)
             else:
                 self._add_batch(room)
 
-    def reconsider(self) -> list[int]:
-        """Return the list, or a clearly better one found by going further and then pruning.
+    def pruned(self) -> list[int]:
+        """Return the list, or a significantly better one from extra steps and backward elimination.
 
-        An early choice may only stand in for columns that come later.
+        An early choice may be only a proxy for columns that come later.
         """
         first, first_fit = self.listed.copy(), self._fit
         self.extend(_OVERSHOOT)
@@ -79,48 +78,45 @@ class _Search:
             options = [kept[:out] + kept[out + 1 :] for out in range(self._n_given, len(kept))]
             trials = ((option, self._forest.fit(option)) for option in options)
             kept, fit = max(trials, key=lambda trial: trial[1].score)
-        return kept if self._forest.sure_gain(first_fit, fit) > 0 else first
+        return kept if self._forest.gain_lower_bound(first_fit, fit) > 0 else first
 
     def _add_best(self, room: int) -> None:
-        """Add the column, or the few that work as a team, with the most gain per column."""
+        """Add the column, or the set of columns, with the most gain per column."""
         forest, listed = self._forest, self.listed
-        ranked, promise = self._ranked()
-        fresh = self._distinct(ranked, _N_SINGLES) or ranked[:1]
-        # A trial is noisier than a promise, so a far weaker promise does not get the chance.
-        least = _CONTENDER * promise[fresh[0]]
-        singles = [fresh[0], *(column for column in fresh[1:] if promise[column] >= least)]
+        ranked = self._ranked()
+        singles = self._distinct(ranked, _N_SINGLES) or ranked[:1]
         fits = {column: forest.fit([*listed, column]) for column in singles}
 
-        # Trees grown afresh let strong columns crowd out a faint effect or an interaction. Trees on
-        # the residuals do not, so they give the finalists a second chance, and judge the teams.
-        base = forest.refine(self._fit, listed)
-        bar, best = -np.inf, fresh[:1]
-        for column in dict.fromkeys(
-            [fresh[0], max(singles, key=lambda single: fits[single].score)]
-        ):
-            refined = forest.refine(self._fit, [*listed, column])
-            gain = max(fits[column].score - self._fit.score, refined.score - base.score)
-            if gain > bar:
-                bar, best = gain, [column]
-        for team in self._teams(ranked, fresh):
-            if len(team) <= room:
-                refined = forest.refine(self._fit, [*listed, *team])
-                if forest.sure_gain(base, refined) / len(team) > max(bar, 0):
-                    bar, best = (refined.score - base.score) / len(team), list(team)
+        # In a new forest, strong columns mask a faint effect or an interaction. Boosting avoids
+        # that, so it gives the two best singles a second score, and the sets their only one.
+        base = forest.boost(self._fit, listed)
+        best_gain, best = -np.inf, singles[:1]
+        best_fitted = max(singles, key=lambda single: fits[single].score)
+        for column in dict.fromkeys([singles[0], best_fitted]):
+            boosted = forest.boost(self._fit, [*listed, column])
+            gain = max(fits[column].score - self._fit.score, boosted.score - base.score)
+            if gain > best_gain:
+                best_gain, best = gain, [column]
+        for addition in self._sets(ranked, singles):
+            if len(addition) <= room:
+                boosted = forest.boost(self._fit, [*listed, *addition])
+                if forest.gain_lower_bound(base, boosted) / len(addition) > max(best_gain, 0):
+                    best_gain, best = (boosted.score - base.score) / len(addition), list(addition)
 
         is_fitted = len(best) == 1 and best[0] in fits
         self._add(best)
         self._fit = fits[best[0]] if is_fitted else forest.fit(listed)
 
-    def _teams(self, ranked: list[int], fresh: list[int]) -> list[tuple[int, ...]]:
-        """Return the additions that have to win clearly: several columns at once, or a copy."""
-        teams = [fresh[:size] for size in range(2, _LARGEST_TEAM + 1)]
-        teams += [self._best_pair(), ranked[:1]]
-        return list(dict.fromkeys(tuple(team) for team in teams if team not in ([], fresh[:1])))
+    def _sets(self, ranked: list[int], singles: list[int]) -> list[tuple[int, ...]]:
+        """Return the additions whose gain must be significant: several columns, or a copy."""
+        additions = [singles[:size] for size in range(2, _LARGEST_SET + 1)]
+        additions += [self._best_pair(), ranked[:1]]
+        others = (tuple(addition) for addition in additions if addition not in ([], singles[:1]))
+        return list(dict.fromkeys(others))
 
     def _add_batch(self, room: int) -> None:
         """Lengthen the list by a quarter, with no trials."""
-        ranked, size = self._ranked()[0], len(self.listed) // 4
+        ranked, size = self._ranked(), len(self.listed) // 4
         self._add((self._distinct(ranked, size) or ranked[:size])[:room])
         self._fit = self._forest.fit(self.listed)
 
@@ -131,19 +127,18 @@ class _Search:
             self._is_copy |= self._copies_of(column)
 
     def _copies_of(self, column: int) -> np.ndarray:
-        profiles = self._forest.profiles
-        return np.abs(profiles @ profiles[column]) >= INTERCHANGEABLE
+        ranks = self._forest.ranks
+        return np.abs(ranks @ ranks[column]) >= INTERCHANGEABLE
 
-    def _ranked(self) -> tuple[list[int], np.ndarray]:
-        """Return the waiting columns, most promising first, and every column's promise."""
-        promise = self._forest.promise(self._fit.residuals)
-        if self._first_promise is None:
-            self._first_promise = promise
-        # On few rows the residuals are mostly luck, so a column's own strength keeps a say.
-        say = (_FEW_ROWS / len(self._forest.weights)) ** 2 * (1 - self._fit.score)
-        promise = promise + say * self._first_promise
-        by_promise = np.argsort(-promise, kind="stable")
-        return by_promise[self._is_waiting[by_promise]].tolist(), promise
+    def _ranked(self) -> list[int]:
+        """Return the columns not yet listed, by falling screening score."""
+        scores = self._forest.screening_scores(self._fit.residuals)
+        if self._first_scores is None:
+            self._first_scores = scores
+        # On few rows the residuals are mostly noise, so shrink towards the first step's scores.
+        prior_weight = (_FEW_ROWS / len(self._forest.weights)) ** 2 * (1 - self._fit.score)
+        by_score = np.argsort(-(scores + prior_weight * self._first_scores), kind="stable")
+        return by_score[self._is_waiting[by_score]].tolist()
 
     def _distinct(self, ranked: list[int], count: int) -> list[int]:
         """Return the first columns that copy neither a listed column nor one another."""
@@ -160,16 +155,18 @@ class _Search:
         if not len(self._pairs):
             return []
         weighted = self._fit.residuals * self._forest.weights
-        pair = self._pairs[((self._pair_signs @ weighted.T) ** 2).sum(axis=1).argmax()]
+        pair = self._pairs[((self._products @ weighted.T) ** 2).sum(axis=1).argmax()]
         return pair[self._is_waiting[pair] & ~self._is_copy[pair]].tolist()
 
 
-def _interacting_pairs(forest: Forest, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs whose product of signs best follows the residuals, and those products.
+def _interacting_pairs(
+    forest: HeldOutForest, residuals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs whose product of signs covaries most with the residuals, and those products.
 
-    Among many columns, trees seldom stumble on two that do nothing alone.
+    Among many columns, trees seldom split on both of two that have no effect alone.
     """
-    signs = np.sign(forest.profiles[:_MOST_PAIRED])
+    signs = np.sign(forest.ranks[:_MOST_PAIRED])
     signs -= signs.mean(axis=1, keepdims=True)
     signs /= np.maximum(signs.std(axis=1, keepdims=True), 0.1)
     strength = np.zeros((len(signs), len(signs)), np.float32)

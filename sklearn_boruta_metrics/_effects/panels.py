@@ -12,7 +12,7 @@ from .._input.target import Kind
 from .._support.optional import require
 from .._support.text import short_label
 from .sample import Sample
-from .slices import Aspect, Aspects, Slices, sort_key, spell
+from .slices import Response, Responses, Slices, sort_key, spell
 from .study import Study
 
 if TYPE_CHECKING:
@@ -49,10 +49,10 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
     if not columns:
         raise ValueError("There is nothing to plot: no column is selected. Set min_features.")
     sample = study.sample(len(columns))
-    aspects, rng = Aspects(sample, study.data.target), np.random.default_rng(study.seed)
+    responses, rng = Responses(sample, study.data.target), np.random.default_rng(study.seed)
     # Rare rows are over-represented in the sample; dots are drawn by weight to undo that.
     dots = np.argsort(rng.exponential(size=len(sample.weights)) / sample.weights)[:_MOST_DOTS]
-    shows_all = len(sample.values) == 1 and len(aspects.all) <= len(_COLOURS)
+    shows_all = len(sample.values) == 1 and len(responses.all) <= len(_COLOURS)
     most = int(np.clip(np.sqrt(len(sample.weights)) / 3, 4, _MOST_SLICES))
 
     n_down = -(-len(columns) // _PANELS_PER_ROW)
@@ -64,13 +64,13 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
         ax = figure.add_subplot(n_down, n_across, place + 1, sharey=shared)
         levels = cells.levels or _ordered_levels(sample.table, column, cells)
         slices = Slices.cut(cells, sample.weights, _MOST_SLICES if levels else most)
-        shown = aspects.all if shows_all else [aspects.all[aspects.most_affected(slices)]]
+        shown = responses.all if shows_all else [responses.all[responses.most_affected(slices)]]
         if levels:
             layout = _place_levels(ax, slices, cells, levels, shown[0], rng)
         else:
             layout = _place_numbers(ax, slices, cells, sample.kind is Kind.AMOUNTS, rng)
-        for aspect, colour in zip(shown, _COLOURS, strict=False):
-            _draw_means(ax, slices, layout, sample, aspect, colour)
+        for response, colour in zip(shown, _COLOURS, strict=False):
+            _draw_means(ax, slices, layout, sample, response, colour)
         _draw_backdrop(ax, layout, sample, shown[0], dots)
         ax.set_title(short_label(study.names[column]), fontsize=10, **_AS_TEXT)
         if not (shows_all and place % n_across):
@@ -80,18 +80,18 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
         for axis in (ax.xaxis, ax.yaxis):
             axis.get_offset_text().set_fontsize(8)
 
-    if shows_all and len(aspects.all) > 1:
+    if shows_all and len(responses.all) > 1:
         keys = [figure.axes[0].plot([], [], color=colour)[0] for colour in _COLOURS]
-        n_keys = len(aspects.all)
+        n_keys = len(responses.all)
         legend = figure.legend(
             keys[:n_keys], ["."] * n_keys, loc="outside upper center", ncols=n_across, frameon=False
         )
-        for text, aspect in zip(legend.get_texts(), aspects.all, strict=True):
-            text.set(text=short_label(aspect.name), **_AS_TEXT)
+        for text, response in zip(legend.get_texts(), responses.all, strict=True):
+            text.set(text=short_label(response.name), **_AS_TEXT)
     return figure
 
 
-def _axis_label(kind: Kind, shown: list[Aspect]) -> str:
+def _axis_label(kind: Kind, shown: list[Response]) -> str:
     if kind is Kind.SURVIVAL:
         return "Events, observed / expected"
     if kind is Kind.AMOUNTS:
@@ -113,7 +113,12 @@ def _ordered_levels(table: Table, column: int, cells: Cells) -> dict[int, Any]:
 
 
 def _place_levels(
-    ax: "Axes", slices: Slices, cells: Cells, levels: Any, aspect: Aspect, rng: np.random.Generator
+    ax: "Axes",
+    slices: Slices,
+    cells: Cells,
+    levels: Any,
+    response: Response,
+    rng: np.random.Generator,
 ) -> _Layout:
     """Give each level a tick: in their own order if they have one, or else by their mean."""
     members = [np.unique(cells.values[slices.codes == code]) for code in range(slices.count)]
@@ -125,7 +130,7 @@ def _place_levels(
 
     order = list(range(slices.count))
     if not slices.is_ordered:
-        means = slices.sums(aspect.values) / slices.masses
+        means = slices.sums(response.values) / slices.masses
         order.sort(key=lambda code: (len(members[code]) > 1, means[code], sort_key(ends[code][0])))
     ticks = [short_label(names[code], _LONGEST_LEVEL) for code in order]
     ticks += ["(missing)"] * slices.has_gaps
@@ -188,22 +193,22 @@ def _limits(values: np.ndarray, included: np.ndarray) -> tuple[float, float]:
 
 
 def _draw_means(
-    ax: "Axes", slices: Slices, layout: _Layout, sample: Sample, aspect: Aspect, colour: str
+    ax: "Axes", slices: Slices, layout: _Layout, sample: Sample, response: Response, colour: str
 ) -> None:
-    """Draw each slice's mean with two standard errors, for which a group counts once."""
-    observed, expected = aspect.values, np.ones(len(aspect.values))
+    """Draw each slice's mean with two standard errors, clustered by group."""
+    observed, expected = response.values, np.ones(len(response.values))
     if sample.kind is Kind.SURVIVAL:
-        observed, expected = sample.given[0], sample.given[0] - aspect.values
+        observed, expected = sample.given[0], sample.given[0] - response.values
     totals = slices.sums(expected)
     totals[totals <= 0] = np.nan  # all its rows were censored before the first event
     means = slices.sums(observed) / totals
-    noise = slices.noise(observed - means[slices.codes] * expected, sample)
-    # One typical row more, or a few rows that happen to agree would look certain.
-    noise += (
-        np.cov(aspect.values, aweights=sample.weights, ddof=0)
+    variances = slices.sum_variances(observed - means[slices.codes] * expected, sample)
+    # Add the variance of one typical row, so that a few equal values do not get an error of 0.
+    variances += (
+        np.cov(response.values, aweights=sample.weights, ddof=0)
         * (slices.masses / np.bincount(slices.codes)) ** 2
     )
-    errors = 2 * np.sqrt(noise) / totals
+    errors = 2 * np.sqrt(variances) / totals
     floor = -np.inf if sample.kind is Kind.AMOUNTS else 0
     ceiling = 1 if sample.kind is Kind.CLASSES else np.inf
     ax.vlines(
@@ -219,12 +224,12 @@ def _draw_means(
 
 
 def _draw_backdrop(
-    ax: "Axes", layout: _Layout, sample: Sample, aspect: Aspect, dots: np.ndarray
+    ax: "Axes", layout: _Layout, sample: Sample, response: Response, dots: np.ndarray
 ) -> None:
     """Show the rows themselves for amounts, since their spread matters too; else, the scale."""
     if sample.kind is Kind.SURVIVAL:
         ax.axhline(1, color="0.6", linestyle=":", linewidth=1, zorder=0)
     elif sample.kind is Kind.AMOUNTS:
-        low, high = np.quantile(aspect.values[dots], [_HIDDEN_TAIL, 1 - _HIDDEN_TAIL])
-        dots = dots[(aspect.values[dots] >= low) & (aspect.values[dots] <= high)]
-        ax.scatter(layout.rows[dots], aspect.values[dots], 4, "0.55", alpha=0.3, lw=0, zorder=1)
+        low, high = np.quantile(response.values[dots], [_HIDDEN_TAIL, 1 - _HIDDEN_TAIL])
+        dots = dots[(response.values[dots] >= low) & (response.values[dots] <= high)]
+        ax.scatter(layout.rows[dots], response.values[dots], 4, "0.55", alpha=0.3, lw=0, zorder=1)

@@ -13,7 +13,8 @@ from .._input.target import Kind
 from .._rows.structure import RowStructure
 from .._statistics.hazard import martingale_residuals
 
-_OUTLIERS = 0.002  # the share of amounts, at each end, that is pulled in
+_OUTLIERS = 0.002  # the share of amounts, at each end, that is winsorised
+_RARE = 4  # a row is oversampled if its target is this many times as unusual as the average
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,19 @@ class Sample:
 
     @classmethod
     def draw(cls, data: Dataset, structure: RowStructure, size: int, seed: int) -> Self:
-        """Take all the rows, or about `size` of them if there are more."""
+        """Take all the rows, or about `size` of them if there are more.
+
+        This is Poisson sampling. Rare classes and extreme amounts have higher inclusion
+        probabilities, and weights are divided by those (Horvitz and Thompson, 1952).
+        """
         table, target, weights = data.table, data.target, data.relative_weights
         values, classes = _outputs(data)
         rows = np.arange(table.n_rows)
         if table.n_rows > size:
-            # Rare classes and extreme amounts get more than their share, and lower weights.
-            appeal = weights * np.maximum(_rarity(values, target.kind, weights) / 4, 1)
-            chance = np.minimum(size * appeal / appeal.sum(), 1)
-            rows = np.flatnonzero(np.random.default_rng(seed).random(len(rows)) < chance)
-            weights = weights[rows] / chance[rows]
+            priority = weights * np.maximum(_rarity(values, target.kind, weights) / _RARE, 1)
+            inclusion = np.minimum(size * priority / priority.sum(), 1)
+            rows = np.flatnonzero(np.random.default_rng(seed).random(len(rows)) < inclusion)
+            weights = weights[rows] / inclusion[rows]
             table = table.take_rows(rows)
         groups = rows if structure.groups is None else structure.groups[rows]
         return cls(
@@ -77,16 +81,16 @@ class Sample:
     def targets(self, most: int, rng: np.random.Generator) -> np.ndarray:
         """Return what a model should predict: up to `most` rows, centred, of total variance 1.
 
-        Each output counts equally. Past `most`, outputs and classes are mixed at random, which
-        keeps squared errors about as they are.
+        Each output counts equally. Past `most`, outputs and classes are projected at random, which
+        keeps squared errors about as they are (Johnson and Lindenstrauss, 1984).
         """
         parts = []
         for values in self.values:
             if self.kind is Kind.CLASSES:
                 codes = np.unique(values, return_inverse=True)[1]
-                part = _corners(int(codes.max()) + 1, most, rng)[:, codes]
+                part = _simplex(int(codes.max()) + 1, most, rng)[:, codes]
             else:
-                part = (tamed(values) if self.kind is Kind.AMOUNTS else values)[None]
+                part = (winsorise(values) if self.kind is Kind.AMOUNTS else values)[None]
             parts.append(standardise(part, self.weights))
         targets = np.vstack(parts)
         if len(targets) > most:
@@ -131,17 +135,17 @@ def _rarity(outputs: np.ndarray, kind: Kind, weights: np.ndarray) -> np.ndarray:
     return total / len(outputs)
 
 
-def _corners(n_classes: int, most: int, rng: np.random.Generator) -> np.ndarray:
-    """Return a point per class, as far apart as one-hot codes, in one dimension fewer."""
+def _simplex(n_classes: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a vertex of a regular simplex per class, in at most `most` dimensions."""
     directions = rng.normal(size=(n_classes, max(min(n_classes - 1, most), 1)))
     return np.linalg.qr(directions - directions.mean(axis=0))[0].T
 
 
-def tamed(amounts: np.ndarray) -> np.ndarray:
-    """Pull in the few most extreme amounts, or one wild value would decide every score."""
+def winsorise(amounts: np.ndarray) -> np.ndarray:
+    """Clip the few most extreme amounts, or one wild value would decide every score."""
     ordered = np.sort(amounts)
     n_above = np.count_nonzero(amounts > ordered[len(ordered) // 2])
     n_below = np.count_nonzero(amounts < ordered[len(ordered) // 2])
-    # Where nearly all amounts are equal, the rest are the signal.
+    # Count from the median: where nearly all amounts equal it, the rest are the signal.
     low, high = (int(min(np.ceil(2 * _OUTLIERS * n), n // 10)) for n in (n_below, n_above))
     return np.clip(amounts, ordered[low], ordered[-1 - high])

@@ -43,7 +43,7 @@ def make_short_list(
 ) -> ShortList | None:
     """Prepare to keep `size` columns, or return None for no limit.
 
-    `tiers` are masks of the columns that may come to be selected, surest first.
+    `tiers` are masks of the columns that may come to be selected, by falling evidence.
     """
     if size is None:
         return None

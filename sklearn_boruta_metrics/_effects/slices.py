@@ -11,9 +11,10 @@ from scipy import sparse, stats
 from .._input.cells import Cells
 from .._input.labels import column_labels
 from .._input.target import Kind, Target
+from .._statistics.ranks import mid_ranks
 from .sample import Sample, standardise
 
-_MOST_CLASSES = 32  # of an output; the rarer ones get no aspect
+_MOST_CLASSES = 32  # of an output; the rarer ones get no response
 _RARE_LEVEL = 3  # rows
 
 
@@ -38,8 +39,8 @@ class Slices:
             places = np.argsort(np.argsort(-sizes, kind="stable"))
             slices = np.minimum(places, np.count_nonzero(sizes >= _RARE_LEVEL)).clip(max=most - 1)
         elif len(masses) > most:
-            # By middle rank, so that a frequent value does not swallow its rare neighbours.
-            middles = (masses.cumsum() - masses / 2) / masses.sum()
+            # By mid-rank, so that a frequent value does not swallow its rare neighbours.
+            middles = mid_ranks(masses) / masses.sum()
             slices = np.unique(np.floor(most * middles), return_inverse=True)[1]
         else:
             slices = np.arange(len(masses))
@@ -58,8 +59,8 @@ class Slices:
         """The weight of each slice."""
         return self._members.sum(axis=1)
 
-    def noise(self, errors: np.ndarray, sample: Sample) -> np.ndarray:
-        """Return the variance of each slice's sum of errors, in which a group counts once."""
+    def sum_variances(self, errors: np.ndarray, sample: Sample) -> np.ndarray:
+        """Return the cluster-robust variance of each slice's sum (Liang and Zeger, 1986)."""
         entries = (errors * sample.weights, (self.codes, sample.groups))
         return sparse.csr_array(entries).power(2).sum(axis=1)
 
@@ -68,7 +69,7 @@ class Slices:
         return (self.sums(scores) ** 2 / self.masses[:, None]).sum(axis=0) / len(scores)
 
 
-class Aspect(NamedTuple):
+class Response(NamedTuple):
     """One number a row that a column can raise or lower: an amount, a class or the hazard."""
 
     name: str
@@ -76,42 +77,44 @@ class Aspect(NamedTuple):
     values: np.ndarray  # the amount, 1 for the class, or the martingale residual
 
 
-class Aspects:
-    """All the aspects of a target on a sample.
+class Responses:
+    """All the responses of a target on a sample.
 
     Attributes
     ----------
-    all : list of Aspect
-    scores : ndarray of shape (n_rows, n_aspects)
+    all : list of Response
+    scores : ndarray of shape (n_rows, n_responses)
         Their values, with amounts as ranks, standardised.
     """
 
     def __init__(self, sample: Sample, target: Target) -> None:
-        self.all = list(_aspects(sample, target))
-        values = (aspect.values for aspect in self.all)
+        self.all = list(_responses(sample, target))
+        values = (response.values for response in self.all)
         scores = map(stats.rankdata, values) if sample.kind is Kind.AMOUNTS else values
         self.scores = np.column_stack([standardise(score, sample.weights) for score in scores])
 
     def most_affected(self, slices: Slices) -> int:
-        """Return the place of the aspect that differs most between the slices."""
+        """Return the place of the response that differs most between the slices."""
         return int(slices.explained(self.scores).argmax())
 
 
-def _aspects(sample: Sample, target: Target) -> Iterator[Aspect]:
+def _responses(sample: Sample, target: Target) -> Iterator[Response]:
     if sample.kind is Kind.SURVIVAL:
-        yield Aspect("hazard", 0, sample.values[0])
+        yield Response("hazard", 0, sample.values[0])
         return
     names = _output_names(target.given, len(sample.values))
     for output, (name, values) in enumerate(zip(names, sample.values, strict=True)):
         if sample.kind is Kind.AMOUNTS:
-            yield Aspect(name, output, values)
+            yield Response(name, output, values)
             continue
         labels = sample.classes[output]
         codes = np.argsort(-np.bincount(values), kind="stable")[:_MOST_CLASSES].tolist()
         codes.sort(key=lambda code: sort_key(labels[code]))
         # Of two classes, the later is the positive one, as in scikit-learn.
         for code in codes[-1:] if len(labels) == 2 else codes:
-            yield Aspect(f"{name} = {spell(labels[code])}", output, (values == code).astype(float))
+            yield Response(
+                f"{name} = {spell(labels[code])}", output, (values == code).astype(float)
+            )
 
 
 def _output_names(y: Any, n_outputs: int) -> list[str]:

@@ -1,8 +1,9 @@
 """Grow extremely randomised trees on some rows, and predict the others.
 
-A node takes one of its own rows as a threshold for every column, and keeps the best cut. Its
-prediction moves away from its parent's only as far as the parent's size warrants (hierarchical
-shrinkage), so deep trees serve for faint and for sharp signals alike.
+A node takes one of its own rows as a threshold for every column, and keeps the best cut (after
+Geurts, Ernst and Wehenkel, 2006). Predictions use hierarchical shrinkage (Agarwal and others,
+2022): the step from a node of n rows to its child is multiplied by n / (n + shrinkage). So the same
+deep trees serve for faint and for sharp signals.
 """
 
 from typing import NamedTuple
@@ -18,8 +19,8 @@ _START, _STOP, _HELD_START, _HELD_STOP, _CHILD = range(5)
 _ROUNDING = 1e-5  # a smaller share of a float32 sum may be rounding error
 
 
-class Workspace(NamedTuple):
-    """Room for one tree, a row per node."""
+class TreeArrays(NamedTuple):
+    """The arrays of the tree being grown, a row per node."""
 
     nodes: np.ndarray
     masses: np.ndarray
@@ -27,7 +28,7 @@ class Workspace(NamedTuple):
     estimates: np.ndarray
 
     @classmethod
-    def for_rows(cls, n_rows: int) -> "Workspace":
+    def for_rows(cls, n_rows: int) -> "TreeArrays":
         """Return enough room for a tree with a leaf for each row."""
         n_nodes = 2 * n_rows + 1
         return cls(
@@ -40,7 +41,7 @@ class Workspace(NamedTuple):
 @kernel
 def grow_trees(
     panel: np.ndarray,
-    guide: np.ndarray,
+    y: np.ndarray,
     weights: np.ndarray,
     train: np.ndarray,
     held: np.ndarray,
@@ -49,21 +50,22 @@ def grow_trees(
     max_depth: int,
     state: np.uint64,
     targets: np.ndarray,
-    damping: np.ndarray,
-    space: Workspace,
+    shrinkage: np.ndarray,
+    tree: TreeArrays,
     predictions: np.ndarray,
-    credit: np.ndarray,
+    screening: np.ndarray,
 ) -> None:
-    """Grow trees that predict `guide` on the rows `train`. It reorders `train` and `held`.
+    """Grow trees that split on `y` in the rows `train`. It reorders `train` and `held`.
 
     `panel` has a row of bins per row, padded with zeros to a multiple of `WIDTH`. Each tree adds
-    its estimates of `targets` to the `held` rows of `predictions`; each lane has its own `damping`.
-    `credit` gains what each column's cuts explain beyond chance, whether or not they win, so that
-    copies of a column do not share it.
+    its estimates of `targets` to the `held` rows of `predictions`, with one `shrinkage` per lane.
+    At every node, each column's entry in `screening` grows by the sum of squares that its cut
+    explains, less the expectation under no effect. Cuts that lose count too, so that a column's
+    score is not divided among its copies.
     """
     if not len(train):
         return
-    nodes = space.nodes
+    nodes = tree.nodes
     for _ in range(n_trees):
         _set_leaf(nodes, 0, 0, len(train), 0, len(held))
         node, n_nodes = 0, 1
@@ -72,7 +74,7 @@ def grow_trees(
             start, stop = nodes[node, _START], nodes[node, _STOP]
             if stop - start >= smallest_split:
                 rows = train[start:stop]
-                state, column, threshold = _best_cut(panel, guide, weights, rows, state, credit)
+                state, column, threshold = _best_cut(panel, y, weights, rows, state, screening)
                 middle = start + _partition(panel, rows, column, threshold) if column >= 0 else stop
                 if start < middle < stop:
                     first, last = nodes[node, _HELD_START], nodes[node, _HELD_STOP]
@@ -85,8 +87,8 @@ def grow_trees(
             if node == next_level:
                 depth, next_level = depth + 1, n_nodes
         if len(held):
-            _average(space, n_nodes, train, targets, weights)
-            _predict(space, n_nodes, held, damping, predictions)
+            _average(tree, n_nodes, train, targets, weights)
+            _predict(tree, n_nodes, held, shrinkage, predictions)
 
 
 @subroutine
@@ -99,22 +101,22 @@ def _set_leaf(nodes: np.ndarray, node: int, start: int, stop: int, first: int, l
 @subroutine
 def _best_cut(
     panel: np.ndarray,
-    guide: np.ndarray,
+    y: np.ndarray,
     weights: np.ndarray,
     rows: np.ndarray,
     state: np.uint64,
-    credit: np.ndarray,
+    screening: np.ndarray,
 ) -> tuple[np.uint64, int, int]:
     """Return the generator's state, a column (-1 if no cut helps) and the last bin on the left."""
     mass = moment = squares = 0.0
     for row in rows:
-        weighted = np.float64(weights[row]) * guide[row]
+        weighted = np.float64(weights[row]) * y[row]
         mass += weights[row]
         moment += weighted
-        squares += weighted * guide[row]
-    spread = squares - moment * moment / mass
+        squares += weighted * y[row]
+    total_squares = squares - moment * moment / mass
     best_gain, column, threshold = -1.0, -1, 0
-    if spread <= _ROUNDING * squares:
+    if total_squares <= _ROUNDING * squares:
         return state, column, threshold
 
     zero, whole, mean = splat(0.0), splat(mass), splat(moment / mass)
@@ -127,15 +129,15 @@ def _best_cut(
             left_mass = left_moment = zero
             for row in rows:
                 is_left = lanes.at_most(load(panel, row, offset), cuts)
-                weight, weighted = splat(weights[row]), splat(weights[row] * guide[row])
+                weight, weighted = splat(weights[row]), splat(weights[row] * y[row])
                 left_mass = lanes.where(is_left, left_mass + weight, left_mass)
                 left_moment = lanes.where(is_left, left_moment + weighted, left_moment)
-            balance = left_mass * (whole - left_mass) / whole
-            divides = lanes.at_most(splat(_ROUNDING * mass), balance)
+            effective_mass = left_mass * (whole - left_mass) / whole
+            divides = lanes.at_most(splat(_ROUNDING * mass), effective_mass)
             excess = left_moment - left_mass * mean
-            gains = lanes.where(divides, excess * excess / balance, splat(-1.0))
-            earned = lanes.where(divides, gains - splat(spread / (len(rows) - 1)), zero)
-            store(credit, 0, offset, load(credit, 0, offset) + earned)
+            gains = lanes.where(divides, excess * excess / effective_mass, splat(-1.0))
+            above_null = lanes.where(divides, gains - splat(total_squares / (len(rows) - 1)), zero)
+            store(screening, 0, offset, load(screening, 0, offset) + above_null)
             winner = lanes.argmax(gains) % WIDTH
             if lanes.lane(gains, winner) > best_gain:
                 best_gain = lanes.lane(gains, winner)
@@ -159,10 +161,10 @@ def _partition(panel: np.ndarray, rows: np.ndarray, column: int, threshold: int)
 
 @subroutine
 def _average(
-    space: Workspace, n_nodes: int, train: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    tree: TreeArrays, n_nodes: int, train: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> None:
     """Find each node's mean of the targets, from the leaves up."""
-    nodes, masses, means = space.nodes, space.masses, space.means
+    nodes, masses, means = tree.nodes, tree.masses, tree.means
     for node in range(n_nodes - 1, -1, -1):
         mass, total = np.float32(0), splat(0.0)
         child = nodes[node, _CHILD]
@@ -180,20 +182,20 @@ def _average(
 
 @subroutine
 def _predict(
-    space: Workspace, n_nodes: int, held: np.ndarray, damping: np.ndarray, predictions: np.ndarray
+    tree: TreeArrays, n_nodes: int, held: np.ndarray, shrinkage: np.ndarray, predictions: np.ndarray
 ) -> None:
-    """Shrink each node's mean towards its parent's, and hand the leaves' to their held-out rows."""
-    nodes, means, estimates = space.nodes, space.means, space.estimates
+    """Shrink each node's mean towards its parent's, and add the leaves' to their held-out rows."""
+    nodes, means, estimates = tree.nodes, tree.means, tree.estimates
     store(estimates, 0, 0, load(means, 0, 0))
     for node in range(n_nodes):
         estimate = load(estimates, node, 0)
         child = nodes[node, _CHILD]
         if child > 0:
             size = splat(float(nodes[node, _STOP] - nodes[node, _START]))
-            trust = size / (size + load(damping, 0, 0))
+            factor = size / (size + load(shrinkage, 0, 0))
             for part in range(child, child + 2):
                 step = load(means, part, 0) - load(means, node, 0)
-                store(estimates, part, 0, estimate + trust * step)
+                store(estimates, part, 0, estimate + factor * step)
         else:
             for row in held[nodes[node, _HELD_START] : nodes[node, _HELD_STOP]]:
                 store(predictions, row, 0, load(predictions, row, 0) + estimate)

@@ -56,3 +56,22 @@ FOREST_ERROR_PADDING = 2.0  # times the lower quartile of the columns' standard 
 
 # Early stopping gives up on a column whose chance of being confirmed is below this.
 HOPELESS_CHANCE = 0.02
+
+
+# The short list and `explain`.
+
+# The level of each test that names a shape, and of the one-sided test that a change to the list
+# raises its R2. A shape takes the best of up to five tests, so chance gives one to at most about
+# one column in 200.
+EFFECT_LEVEL = 0.001
+# A selected column that shows no interaction is likely to act alone, so this level will do for it.
+MAIN_EFFECT_LEVEL = 0.02
+
+# A peak or a valley must fit better than a monotone curve by this chi-square. The bar is kept
+# between two shares of the whole effect, so a slight dip is no turn and a faint peak is still one.
+TURN_CHI_SQUARE = 8.0
+LEAST_TURN_SHARE, SUFFICIENT_TURN_SHARE = 0.1, 0.4
+
+# Ranks are bounded, so a shift also changes their spread a little. To be named, an effect on the
+# spread must have this many times the chi-square of the effect on the mean.
+SPREAD_RATIO = 3.0

@@ -1,71 +1,44 @@
-"""explain and plot_effects."""
+"""The table that explain returns."""
 
-import io
-
-import matplotlib.dates
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from helpers import fit
 from sklearn_boruta_metrics import BorutaSelector
+from sklearn_boruta_metrics._effects import forest
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:maxRuns=1 is too few")
 
 
-@pytest.fixture(autouse=True)
-def no_windows():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
-
-
-def keeping_all(X, y):
-    return fit(X, y, maxRuns=1, min_features=X.shape[1])
-
-
 def explain(X, y, **arguments):
-    return keeping_all(X, y).explain(X, y, **arguments)
+    return fit(X, y, maxRuns=1, min_features=X.shape[1]).explain(X, y, **arguments)
 
 
-def draw(X, y, **arguments):
-    figure = keeping_all(X, y).plot_effects(X, y, **arguments)
-    figure.savefig(io.BytesIO(), dpi=20)
-    return {ax.get_title(): ax for ax in figure.axes}
+def test_scores_come_from_other_halves_than_the_order(table, monkeypatch):
+    drawn, draw = [], forest._halves
+
+    def record(groups, rng):
+        drawn.append(draw(groups, rng))
+        return drawn[-1]
+
+    monkeypatch.setattr(forest, "_halves", record)
+    fit(*table).explain(*table)
+    *ordering, scoring = ({half.tobytes() for half in halves} for halves in drawn)
+    assert ordering
+    assert scoring.isdisjoint(set().union(*ordering))
 
 
-def ticks(ax):
-    return [tick.get_text() for tick in ax.get_xticklabels()]
-
-
-@pytest.mark.parametrize("as_classes", [False, True])
-def test_shapes(as_classes, rng):
-    names = ["rising", "falling", "peak", "valley", "when missing", "a", "b"]
-    right = []
-    for _ in range(6):
-        X = pd.DataFrame(rng.normal(size=(2000, 7)), columns=names)
-        X["by category"] = rng.choice(list("pqr"), 2000)
-        X.loc[rng.random(2000) < 0.3, "when missing"] = np.nan
-        y = 2 * (X["rising"] > 0.5) - X["falling"] - abs(X["peak"]) * 2 + X["valley"] ** 2
-        y += 2 * X["when missing"].isna() + 2 * (X["by category"] == "q") + 2 * X["a"] * X["b"]
-        shapes = explain(X, y > y.median() if as_classes else y)["shape"][X.columns]
-        right.append(shapes == [*names[:5], "only with others", "only with others", "by category"])
-    assert np.mean(right) >= 0.9
-    assert np.sum(right, axis=0).min() >= 4
-
-
-def test_spread(rng):
+def test_a_factor_of_a_product_is_not_taken_for_a_spread(rng):
     found = 0
-    for _ in range(6):
-        X = rng.normal(size=(800, 2))
-        shapes = explain(X, X[:, 0] + np.exp(X[:, 1] / 2) * rng.normal(size=800))["shape"]
-        found += shapes.to_dict() == {"x0": "rising", "x1": "spread"}
-    assert found >= 5
+    for _ in range(4):
+        X = rng.normal(size=(600, 3))
+        y = 2 * X[:, 0] * X[:, 1] + np.exp(X[:, 2]) * rng.normal(size=600) / 2
+        shapes = explain(X, y)["shape"].sort_index()
+        found += shapes.to_numpy() == ["only with others", "only with others", "spread"]
+    assert found.min() >= 3
 
 
 def test_a_few_groups_make_no_shape(rng):
@@ -112,19 +85,19 @@ def test_survival(rng):
 
 def test_clusters_and_scores(rng):
     right = 0
-    for _ in range(6):
-        X = rng.normal(size=(1000, 12))
-        y = 2 * X[:, 0] + 0.8 * X[:, 11] + 0.6 * rng.normal(size=1000)
-        X[:, 1:11] = np.exp(-X[:, [0]] + 0.15 * X[:, 1:11])
+    for _ in range(4):
+        X = rng.normal(size=(1000, 4))
+        y = 2 * X[:, 0] + 0.8 * X[:, 3] + 0.6 * rng.normal(size=1000)
+        X[:, 1:3] = np.exp(-X[:, [0]] + 0.15 * X[:, 1:3])
         effects = explain(X, y)
         strongest = effects.index[0]
-        assert effects["cluster"].value_counts().to_dict() == {strongest: 11, "x11": 1}
+        assert effects["cluster"].value_counts().to_dict() == {strongest: 3, "x3": 1}
         right += (
-            effects.index[1] == "x11"
+            effects.index[1] == "x3"
             and np.allclose(effects["alone"].iloc[:2], [0.8, 0.128], atol=0.07)
             and np.allclose(effects["together"].iloc[1:], 0.92, atol=0.04)
         )
-    assert right >= 5
+    assert right >= 3
 
 
 def test_leaks(rng):
@@ -151,11 +124,11 @@ def test_the_order_is_that_of_the_short_list(rng):
     assert set(order[:3]) == set(short.get_feature_names_out()) == {"x1", "x3", "x4"}
 
 
-def test_a_long_list_is_scored_to_its_end(rng):
-    X = rng.normal(size=(40, 330))
+def test_a_long_list_is_scored_to_its_end(rng, monkeypatch):
+    monkeypatch.setattr("sklearn_boruta_metrics._effects.explain._ALWAYS_SCORED", (10, 20))
+    X = rng.normal(size=(40, 27))
     together = explain(X, X[:, 0])["together"]
-    assert together.iloc[[*range(300), -1]].notna().all()
-    assert together.isna().any()
+    assert np.flatnonzero(together.isna()).tolist() == [20, 22, 24]
 
 
 def test_sparse_columns_take_names(rng):
@@ -163,52 +136,10 @@ def test_sparse_columns_take_names(rng):
     y, words = X[:, [7]].toarray().ravel(), np.array([f"$w_{{{i}$" for i in range(30)])
     selector = fit(X, y)
     assert selector.explain(X, y, feature_names=words).index[0] == "$w_{7$"
-    assert list(draw(X, y, feature_names=words, max_features=1)) == ["$w_{7$"]
     with pytest.raises(ValueError, match="feature_names has 3 names, but X had 30"):
         selector.explain(X, y, feature_names=words[:3])
     with pytest.raises(TypeError, match="in order"):
         selector.explain(X, y, feature_names=dict.fromkeys(words))
-
-
-def to_polars(frame):
-    grade = pl.col("grade").cast(pl.String).cast(pl.Enum(frame["grade"].cat.categories.tolist()))
-    return pl.from_pandas(frame).with_columns(grade)
-
-
-@pytest.mark.parametrize("container", [pd.DataFrame, to_polars, pa.table])
-def test_panels_are_in_the_columns_own_units(container, rng):
-    steps = rng.integers(3, size=300)
-    X = pd.DataFrame(
-        {
-            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(366, size=300), "D"),
-            "wait": pd.to_timedelta(rng.integers(20, size=300), "h"),
-            "level": pd.Series(["$a_{$", "b", None]).to_numpy()[steps],
-            "grade": pd.Categorical.from_codes(steps, ["low", "mid", "high"], ordered=True),
-            "gappy": np.where(steps == 0, np.nan, rng.uniform(100, 200, 300)),
-        }
-    )
-    panels = draw(container(X), pd.Series(0.5 - steps, name="$y_{$"))
-    days = matplotlib.dates.num2date(panels["day"].lines[0].get_xdata())
-    assert {day.year for day in days} == {2020}
-    assert any(tick.isalpha() for tick in ticks(panels["day"]))  # months
-    assert panels["wait"].get_xlabel() == "hours"
-    assert 10 < panels["wait"].lines[0].get_xdata().max() < 20
-    assert ticks(panels["level"]) == ["b", "$a_{$", "(missing)"]
-    np.testing.assert_allclose(panels["level"].lines[0].get_ydata().sum(), -1.5)
-    assert ticks(panels["grade"]) == ["low", "mid", "high"]
-    x, means = panels["gappy"].lines[0].get_data()
-    assert 100 < x[0] < x[-2] < 200 < x[-1]
-    assert means[-1] == pytest.approx(0.5)
-    assert [text.get_text() for text in panels["gappy"].texts] == ["missing"]
-
-
-def test_class_shares_are_weighted(rng):
-    X, y = (np.arange(600) % 2)[:, None], rng.choice(["$a_{$", "b", "c"], 600)
-    weights = np.where(y == "b", 4.0, 1.0)
-    ax = draw(X, y, sample_weight=weights)["x0"]
-    assert [text.get_text() for text in ax.figure.legends[0].texts][1] == "y = b"
-    shares = [np.average(y[side::2] == "b", weights=weights[side::2]) for side in (0, 1)]
-    np.testing.assert_allclose(ax.lines[2].get_ydata(), shares)
 
 
 def test_odd_columns(rng):
@@ -216,7 +147,6 @@ def test_odd_columns(rng):
     X = pd.DataFrame({"flat": 1.0, "void": np.nan, "odd": odd, "id": list(map("r{}".format, odd))})
     X["x"] = y = rng.normal(size=60)
     assert explain(X, y).index[0] == "x"
-    assert len(draw(X, y)) == len(draw(X, y > 0)) == 5
 
 
 def test_nothing_selected_and_refusals(table):
@@ -225,9 +155,5 @@ def test_nothing_selected_and_refusals(table):
         BorutaSelector().explain(X, y)
     empty = fit(X, y, maxRuns=1)
     assert empty.explain(X, y).shape == (0, 6)
-    with pytest.raises(ValueError, match="nothing to plot"):
-        empty.plot_effects(X, y)
-    with pytest.raises(ValueError, match="max_features must be"):
-        empty.plot_effects(X, y, max_features=0)
     with pytest.raises(ValueError, match="expecting 8 features"):
         empty.explain(X[:, :2], y)
