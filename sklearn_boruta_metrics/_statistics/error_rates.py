@@ -3,6 +3,8 @@
 A *score* is a squared z. Trying k alternatives makes any score k times as likely by chance, and
 subtracting the penalty 2 ln k undoes that, since the tail of a squared z falls as exp(-score / 2).
 A further penalty of d gives an alternative the weight exp(-d / 2), as weighted Bonferroni does.
+
+tests/statistics/test_error_rates.py measures what each constant does to luck and to real effects.
 """
 
 import math
@@ -14,12 +16,12 @@ def multiplicity_penalty(n_tests: float) -> float:
     return 2 * math.log(n_tests)
 
 
-# A squared z exceeds this once in 640 times.
+# A squared z exceeds this about once in 640 times.
 SIGNIFICANT = 10.0
 
 
 def significant_score(n_tests: int) -> float:
-    """Return the score that chance gives any of so many tests in at most one table of 640."""
+    """Return what the best of five or more squared z's exceeds in at most one table of 640."""
     return multiplicity_penalty(n_tests) + SIGNIFICANT
 
 
