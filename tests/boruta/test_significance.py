@@ -27,7 +27,12 @@ def test_every_fit_has_them(graded, importance):
     np.testing.assert_array_equal(summary["p_value"], selector.pvalues_)
 
 
-@pytest.mark.parametrize("importance", ["auto", correlation])
+def quick_correlation(X, y):
+    centred = X - X.mean(axis=0)
+    return np.abs(np.einsum("ij,i", centred, y - y.mean())) / centred.std(axis=0)
+
+
+@pytest.mark.parametrize("importance", ["auto", quick_correlation])
 def test_the_rate_is_kept_and_finds_more_than_the_decisions(rng, importance):
     false_shares, gains = [], []
     for _ in range(25):
@@ -44,7 +49,7 @@ def test_the_rate_is_kept_and_finds_more_than_the_decisions(rng, importance):
 @pytest.mark.parametrize("fdr", [0.1, 0.05, 0.01])
 def test_one_strong_column_among_thousands_is_enough(rng, fdr):
     X = rng.normal(size=(100, 5000))
-    selector = fit(X, X[:, 0] + 0.3 * rng.normal(size=100), fdr=fdr, n_jobs=2)
+    selector = fit(X, X[:, 0] + 0.3 * rng.normal(size=100), fdr=fdr, early_stopping=True)
     assert 0 in chosen(selector)
     assert selector.n_iter_ >= 1 / fdr
 
@@ -60,3 +65,16 @@ def test_too_few_runs_are_announced_and_can_be_added(table):
     assert_same_fit(selector, whole)
     np.testing.assert_array_equal(selector.qvalues_, whole.qvalues_)
     assert selector.support_[0]
+
+
+def test_scores_that_rise_as_rivals_leave_do_not_shrink_p_values(rng):
+    def shares(X, y):
+        """Like a forest's impurities, these add up to 1."""
+        scores = quick_correlation(X, y)
+        return scores / scores.sum()
+
+    smallest = []
+    for _ in range(40):
+        X, y = rng.normal(size=(100, 30)), rng.normal(size=100)
+        smallest.append(fit(X, y, importance=shares, maxRuns=40, rows="independent").qvalues_.min())
+    assert np.mean(np.array(smallest) <= 0.1) < 0.3
