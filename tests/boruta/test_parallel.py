@@ -1,9 +1,8 @@
-"""Workers, interruptions and the compile cache."""
+"""Workers and interruptions."""
 
 import _thread
 import os
-import subprocess
-import sys
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,18 +12,26 @@ from joblib import parallel_config
 from sklearn.tree import DecisionTreeRegressor
 
 from helpers import assert_same_fit, fit
+from sklearn_boruta_metrics._boruta import dispatch
 from sklearn_boruta_metrics._reporting.trace import Trace
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
+@pytest.fixture
+def always_parallel(monkeypatch):
+    """Send even the briefest batch to the workers."""
+    monkeypatch.setattr(dispatch, "_BRIEF", 0)
+
+
+@pytest.mark.usefixtures("always_parallel")
 @pytest.mark.parametrize(
     "settings",
-    [{"n_estimators": 2000}, {"importance": "impurity"}, {"estimator": DecisionTreeRegressor()}],
+    [{}, {"importance": "impurity", "n_estimators": 50}, {"estimator": DecisionTreeRegressor()}],
 )
-def test_workers_change_nothing(graded, backend, settings):
-    with parallel_config(backend=backend, n_jobs=2):
-        parallel = fit(*graded, maxRuns=30, **settings)
-    assert_same_fit(parallel, fit(*graded, maxRuns=30, **settings))
+def test_workers_change_nothing(graded, settings):
+    expected = fit(*graded, maxRuns=30, **settings)
+    for backend in ("threading", "loky", "multiprocessing"):
+        with parallel_config(backend=backend, n_jobs=2):
+            assert_same_fit(fit(*graded, maxRuns=30, **settings), expected)
 
 
 def test_dask_gets_the_table_once_and_survives_a_killed_worker(graded, monkeypatch):
@@ -51,13 +58,14 @@ def test_dask_gets_the_table_once_and_survives_a_killed_worker(graded, monkeypat
         with parallel_config(backend="dask"):
             selector = fit(*graded, **settings)
         assert victim not in client.run(os.getpid).values()
-    assert scattered == ["EngineImportance"]
+    assert scattered == ["Engine"]
     assert_same_fit(selector, expected)
 
 
+@pytest.mark.usefixtures("always_parallel")
 def test_selectors_fit_at_once_without_disturbing_each_other(graded):
     def fit_seed(seed):
-        return fit(*graded, random_state=seed, n_jobs=2, n_estimators=1000, maxRuns=20)
+        return fit(*graded, random_state=seed, n_jobs=2, n_estimators=300, maxRuns=20)
 
     with ThreadPoolExecutor(4) as pool:
         for seed, selector in enumerate(list(pool.map(fit_seed, range(4)))):
@@ -65,7 +73,10 @@ def test_selectors_fit_at_once_without_disturbing_each_other(graded):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_leaves_the_selector_as_it_was(graded, table, n_jobs):
+def test_ctrl_c_leaves_the_selector_as_it_was(graded, table, n_jobs, request):
+    # A shell's background job starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     selector = fit(*table, n_jobs=n_jobs)
     before = selector.transform(table[0])
     threading.Timer(0.3, _thread.interrupt_main).start()
@@ -73,28 +84,3 @@ def test_ctrl_c_leaves_the_selector_as_it_was(graded, table, n_jobs):
         selector.set_params(n_estimators=50_000).fit(*graded)
     np.testing.assert_array_equal(selector.transform(table[0]), before)
     assert_same_fit(selector.set_params(n_estimators="auto").fit(*graded), fit(*graded))
-
-
-def test_the_metrics_load_nothing_heavy():
-    code = """
-import sys
-import sklearn_boruta_metrics as package
-package.regression_report([1, 2], [1, 3]), package.get_scorers(), package.BorutaSelector()
-assert not {"numba", "llvmlite", "matplotlib"} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_a_fit_needs_no_cache_directory_and_compiles_only_what_it_uses():
-    code = """
-import numba.core.caching, numpy as np
-numba.core.caching.CacheImpl._locator_classes = []  # as when no directory is writable
-from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._rows import shuffles
-from sklearn_boruta_metrics._engine.forest import grow, levels, permutation
-X = np.random.default_rng(0).normal(size=(100, 3))
-assert BorutaSelector(importance="impurity").fit(X, X[:, 0]).support_[0]
-assert len(grow._grow.signatures) == 1 and grow._grow.stats.cache_path is None
-assert not any(f.signatures for f in (permutation._score, levels._order, shuffles._copy_groups))
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

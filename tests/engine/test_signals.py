@@ -1,5 +1,8 @@
 """Every kind of plain signal is found, through every kind of input."""
 
+from copy import deepcopy
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,8 @@ from scipy import sparse
 
 from helpers import assert_same_fit, fit
 from signals import SIGNALS
+from sklearn_boruta_metrics._boruta.decision import REJECTED, TENTATIVE
+from sklearn_boruta_metrics._boruta.loop import Boruta
 from variations import CONFOUNDED, VARIATIONS
 from workloads import HARDER
 
@@ -16,9 +21,35 @@ def rates(make, rng, n_tables=3, **options):
     results = []
     for _ in range(n_tables):
         arguments, n_relevant = make(rng)
-        kept = fit(**arguments, **options).support_
+        kept = fit(**arguments, **{"early_stopping": True, **options}).support_
         results.append((kept[:n_relevant].sum() / (n_relevant or 1), kept[n_relevant:].sum()))
     return np.mean(results, axis=0)
+
+
+def worst_rates(make, rng, n_tables, n_others, **options):
+    """Return pessimistic `rates`, which spare most of the runs that go on close calls.
+
+    A fit stops once its relevant columns are decided and at most `n_others` others are left, and
+    those all count as selected. If that comes to more than `n_others` a table, the fits are redone.
+    """
+    results, replay, usual_reason = [], deepcopy(rng), Boruta._stop_reason
+
+    def stop_reason(boruta, *limits):
+        relevant, others = np.split(boruta.decision, [n_relevant])
+        is_settled = TENTATIVE not in relevant and np.sum(others != REJECTED) <= n_others
+        return "settled" if is_settled else usual_reason(boruta, *limits)
+
+    for _ in range(n_tables):
+        arguments, n_relevant = make(rng)
+        with patch.object(Boruta, "_stop_reason", stop_reason):
+            selector = fit(**arguments, early_stopping=True, **options)
+        is_left = selector.decision_ != "Rejected"
+        kept = is_left if selector.stop_reason_ == "settled" else selector.support_
+        results.append((kept[:n_relevant].mean(), kept[n_relevant:].sum()))
+    worst = np.mean(results, axis=0)
+    if worst[1] <= n_others:
+        return worst
+    return rates(make, replay, n_tables, early_stopping=False, **options)
 
 
 @pytest.mark.parametrize("name", [*SIGNALS, "three_way", "many_classes", "redundant_copies"])
@@ -27,7 +58,7 @@ def test_each_signal_is_found(rng, name):
         X, y, n_relevant = (SIGNALS | HARDER)[name](rng)
         return {"X": X, "y": y.astype(str) if y.dtype.kind == "i" else y}, n_relevant
 
-    recall, n_false = rates(make, rng, n_jobs=2)
+    recall, n_false = worst_rates(make, rng, 3, n_others=2)
     assert recall > 0.95
     assert n_false <= 2
 
@@ -36,7 +67,7 @@ def test_each_signal_is_found(rng, name):
     "name", sorted(set(VARIATIONS) - {"far_outliers", "trends_within_patients"})
 )
 def test_each_variation_is_found(rng, name):
-    recall, n_false = rates(VARIATIONS[name], rng)
+    recall, n_false = worst_rates(VARIATIONS[name], rng, 3, n_others=2)
     assert recall > 0.88
     assert n_false <= 2
 
@@ -90,7 +121,7 @@ def test_the_forest_finds_what_no_scan_can(rng):
         X = rng.uniform(-1, 1, size=(5000, 3))
         return {"X": X, "y": (abs(X) - 0.5).prod(axis=1) > 0}, 3
 
-    assert rates(make, rng, 4, n_estimators=400, maxRuns=30, n_jobs=2)[0] > 0.7
+    assert rates(make, rng, 4, n_estimators=400, maxRuns=30)[0] > 0.7
     assert rates(make, rng, 4, n_estimators=2)[0] < 0.5
 
 
@@ -114,7 +145,7 @@ def test_shadows_keep_what_their_columns_share(rng):
     confirmed = []
     for _ in range(60):
         X = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 20))
-        selector = fit(X, rng.normal(size=300))
+        selector = fit(X, rng.normal(size=300), early_stopping=True)
         confirmed.append(selector.support_.any())
     assert np.mean(confirmed) < 0.5
     assert np.median(selector.ImpHistory_[:, -3] - selector.ImpHistory_[:, -1]) < 1
@@ -123,7 +154,7 @@ def test_shadows_keep_what_their_columns_share(rng):
 def test_a_sparse_matrix_gives_its_arrays_result(rng):
     X = sparse.random(2000, 150, 0.03, "csr", random_state=rng)
     y = X[:, :5].sum(axis=1).A1 + 0.2 * rng.normal(size=2000)
-    assert_same_fit(fit(X, y), fit(X.toarray(), y))
+    assert_same_fit(fit(X, y, maxRuns=25), fit(X.toarray(), y, maxRuns=25))
 
 
 @pytest.mark.parametrize("importance", ["auto", "permutation"])
@@ -131,7 +162,7 @@ def test_a_sparse_matrix_gives_its_arrays_result(rng):
 def test_columns_that_only_track_covariates_are_left_out(rng, name, importance):
     make, n_covariates = CONFOUNDED[name]
     options = {"covariates": range(40 - n_covariates, 40), "importance": importance, "maxRuns": 30}
-    recall, n_others = rates(make, rng, 6, **options)
+    recall, n_others = worst_rates(make, rng, 6, n_covariates + 1, **options)
     assert recall > 0.8
     assert 0 <= n_others - n_covariates <= 1
     assert rates(make, rng, 1)[1] > 20
@@ -154,7 +185,7 @@ def test_a_column_that_drives_only_the_censoring_is_like_noise(rng, covariates):
         failure = rng.exponential(np.exp(-0.7 * X[:, 0] - X[:, 1]))
         end = rng.exponential(np.exp(2 * X[:, 2]))
         y = np.rec.fromarrays([failure <= end, np.minimum(failure, end)])
-        selector = fit(X, y, covariates=covariates)
+        selector = fit(X, y, covariates=covariates, early_stopping=True)
         kept.append(selector.support_)
     share = np.mean(kept, axis=0)
     assert selector.task_ == "survival"

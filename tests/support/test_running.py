@@ -12,6 +12,18 @@ import pytest
 import sklearn_boruta_metrics
 from helpers import assert_same_fit, fit
 
+NO_CACHE = """
+import numba.core.caching, numpy as np
+numba.core.caching.CacheImpl._locator_classes = []  # as when no directory is writable
+from sklearn_boruta_metrics import BorutaSelector
+from sklearn_boruta_metrics._rows import shuffles
+from sklearn_boruta_metrics._engine.forest import grow, levels, permutation
+X = np.random.default_rng(0).normal(size=(100, 3))
+assert BorutaSelector(importance="impurity").fit(X, X[:, 0]).support_[0]
+assert len(grow._grow.signatures) == 1 and grow._grow.stats.cache_path is None
+assert not any(f.signatures for f in (permutation._score, levels._order, shuffles._copy_groups))
+"""
+
 ANY_TABLE = """
 import warnings
 import numpy as np, pandas as pd
@@ -71,8 +83,9 @@ def python(code, cwd=None, **variables):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
-def test_no_table_makes_a_kernel_index_out_of_bounds(tmp_path):
-    result = python(ANY_TABLE, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path))
+def test_kernels_compile_on_demand_with_no_cache_and_stay_in_bounds():
+    """Both need a compilation from scratch, so they share one."""
+    result = python(NO_CACHE + ANY_TABLE, NUMBA_BOUNDSCHECK="1", NUMBA_OPT="1")
     assert result.returncode == 0, result.stderr
 
 
@@ -84,6 +97,7 @@ def test_the_scale_of_the_weights_does_not_matter(table, weight):
 def test_a_change_to_a_shared_file_recompiles_the_kernels(tmp_path):
     package = Path(sklearn_boruta_metrics.__file__).parent
     shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / package.name / "__init__.py").write_text("")  # spares importing scikit-learn
     code = """
 import numpy as np
 from sklearn_boruta_metrics._rows.shuffles import Shuffler
@@ -98,6 +112,14 @@ print(Shuffler(RowStructure()).takers(np.array([7], np.uint64), None, 30))
     assert before.stdout != after.stdout
 
 
-def test_a_disabled_compiler_is_named():
-    code = "import sklearn_boruta_metrics as p; p.BorutaSelector().fit([[0], [1]], [0, 1])"
-    assert "RuntimeError: NUMBA_DISABLE_JIT is set" in python(code, NUMBA_DISABLE_JIT="1").stderr
+def test_nothing_heavy_loads_before_a_fit_which_names_a_disabled_compiler():
+    code = """
+import sys
+import sklearn_boruta_metrics as package
+package.regression_report([1, 2], [1, 3]), package.get_scorers(), package.BorutaSelector()
+print(sorted({"numba", "llvmlite", "matplotlib"} & set(sys.modules)))
+package.BorutaSelector().fit([[0], [1]], [0, 1])
+"""
+    result = python(code, NUMBA_DISABLE_JIT="1")
+    assert result.stdout == "[]\n"
+    assert "RuntimeError: NUMBA_DISABLE_JIT is set" in result.stderr
