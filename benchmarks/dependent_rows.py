@@ -8,9 +8,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.signal import lfilter
 from sklearn import datasets
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.tree import DecisionTreeRegressor
 
+import designs
 import tables
+from known_truth import over_seeds
 from sklearn_boruta_metrics import BorutaSelector
 from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
@@ -184,7 +188,7 @@ def _compare(makers, n_seeds=20):
             )
             results.append(
                 {
-                    "ordered": auto.rows_ == "ordered",
+                    "dependent": auto.rows_ != "independent",
                     "recall": auto.support_[:k].mean(),
                     "false": auto.support_[k:].sum(),
                     "recall, independent": plain.support_[:k].mean(),
@@ -192,6 +196,43 @@ def _compare(makers, n_seeds=20):
                 }
             )
         yield {"table": name, "noise columns": X.shape[1] - k, **pd.DataFrame(results).mean()}
+
+
+def designed():
+    """The tables of designs.py over 20 seeds, and their false share at fdr=0.1 over 60."""
+    for make in designs.COVARIATES + designs.KEYS + designs.WANDERING + designs.OTHER_FORMS:
+        row = {"table": make.__name__, **over_seeds(partial(designs.outcome, make), 20).mean()}
+        shares = over_seeds(partial(designs.outcome, make, fdr=0.1, maxRuns=20), 60)["false share"]
+        yield row | {"false share": f"{shares.mean():.3f} ({shares.sem():.3f})"}
+
+
+def _rank_correlation(X, y):
+    return pd.DataFrame(X).rank().corrwith(pd.Series(np.asarray(y)).rank()).abs().fillna(0)
+
+
+def designed_for_models():
+    """Recall / noise confirmed a fit with other importances, over 10 seeds."""
+    names = ("skewed_trackers", "flags_of_age", "spread_with_age", "split_series", "short_series")
+    names += ("controls_then_cases", "panel_in_the_index", "walks", "growth")
+    sources = {
+        "the forest alone": {"importance": "permutation"},
+        "Ridge": {"estimator": Ridge()},
+        "a rank correlation": {"importance": _rank_correlation},
+    }
+    for name in names:
+        row = {"table": name}
+        for label, source in sources.items():
+            measure = partial(designs.outcome, getattr(designs, name), maxRuns=40, **source)
+            means = over_seeds(measure, 10).mean()
+            row[label] = f"{means['recall']:.2f} / {means['false']:.1f}"
+        yield row
+
+
+def hard_signals():
+    """Signals that a textbook test sees at once, over 10 seeds."""
+    for make in designs.SIGNALS:
+        means = over_seeds(partial(designs.outcome, make), 10).mean()
+        yield {"table": make.__name__, "recall": means["recall"], "false": means["false"]}
 
 
 def copies():
@@ -230,7 +271,7 @@ def public_rows():
     for name, X, y in _public_sets():
         verdict, n_copies = _check(_read(X, y))
         row = {"data": name, "rows_": verdict, "copies": n_copies}
-        if verdict == "ordered" or row["copies"]:
+        if verdict != "independent" or row["copies"]:
             auto, plain = (
                 np.mean(
                     [
@@ -263,10 +304,15 @@ def _words(rng, n):
     return sparse.csr_array((np.ones(40 * n), tuple(cells)), shape=(n, n))
 
 
+def _related_counts(rng):
+    return rng.poisson(10 * np.exp(0.5 * rng.normal(size=(1000, 1))), size=(1000, 30))
+
+
 INDEPENDENT = {
     "60 x 10": lambda rng: rng.normal(size=(60, 10)),
     "500 x 30": lambda rng: rng.normal(size=(500, 30)),
     "500 x 30 flags": lambda rng: rng.random((500, 30)) < 0.5,
+    "1,000 x 30 counts, related and relevant": _related_counts,
     "100 x 5,000": lambda rng: rng.normal(size=(100, 5000)),
     "50,000 x 50": lambda rng: rng.normal(size=(50_000, 50)),
     "50,000 x 50 flags": lambda rng: rng.random((50_000, 50)) < 0.5,
@@ -287,17 +333,21 @@ def _seconds(function, repeats):
 
 
 def row_checks(n_trials=1000):
-    """What the checks cost on independent rows with two classes, and their false alarms."""
+    """What the checks add to a fit on independent rows with two classes; their false alarms."""
     rng = np.random.default_rng(0)
     for name, make in INDEPENDENT.items():
         X = make(rng)
         n_rows = X.shape[0]
         y = rng.integers(2, size=n_rows)
+        if name.endswith("relevant"):
+            y = np.asarray(X).sum(axis=1) > np.median(np.asarray(X).sum(axis=1))
         fit = _seconds(partial(BorutaSelector(rows="independent", random_state=0).fit, X, y), 3)
         checks = _seconds(partial(_check, _read(X, y)), 5)
         n_tables, n_alarms = (n_trials if n_rows <= 1000 else n_trials // 100), 0
         for _ in range(n_tables):
-            n_alarms += _check(_read(X, rng.permutation(y))) != ("independent", 0)
+            rows = rng.permutation(n_rows)
+            table = (X[rows], y[rows]) if name.endswith("relevant") else (X, y[rows])
+            n_alarms += _check(_read(*table)) != ("independent", 0)
         yield {
             "table": name,
             "fit, ms": 1000 * fit,
@@ -305,3 +355,26 @@ def row_checks(n_trials=1000):
             "share": f"{checks / fit:.1%}",
             "false alarms": f"{n_alarms} of {n_tables}",
         }
+
+
+def covariate_cost():
+    """Seconds for a fit on 50,000 rows, with 20 columns besides the covariates."""
+    rng, n = np.random.default_rng(0), 50_000
+    X = rng.normal(size=(n, 20))
+    y, cases = X[:, 0] + rng.normal(size=n), {}
+    for n_levels in (500, 5000):
+        levels = {name: pd.Categorical(rng.integers(n_levels, size=n)) for name in "ab"}
+        cases[f"two of {n_levels:,} levels"] = pd.DataFrame(X).assign(**levels), ["a", "b"], {}
+    for count in (20, 200):
+        cases[f"{count} numbers"] = np.c_[rng.normal(size=(n, count)), X], range(count), {}
+    for count in (2000, 20_000):
+        words = sparse.hstack([X[:, :2], sparse.random(n, count, 0.002, random_state=rng)], "csr")
+        model = {
+            "estimator": DecisionTreeRegressor(max_depth=2),
+            "importance": "impurity",
+            "maxRuns": 3,
+        }
+        cases[f"one, with {count:,} sparse columns and three runs of a tree"] = words, 1, model
+    for name, (table, covariates, options) in cases.items():
+        selector = BorutaSelector(covariates=covariates, random_state=0, **options)
+        yield {"covariates": name, "seconds": _seconds(partial(selector.fit, table, y), 2)}

@@ -17,22 +17,35 @@ from against_peers import (
     versus_ipss,
 )
 from calibration import calibration
-from dependent_rows import copies, order, public_rows, row_checks, sorting
+from dependent_rows import (
+    copies,
+    covariate_cost,
+    designed,
+    designed_for_models,
+    hard_signals,
+    order,
+    public_rows,
+    row_checks,
+    sorting,
+)
 from interfaces import features, importances, inputs
 from known_truth import censoring, confounded, correlated_noise, signals, variations
 from metrics import bootstrap, coverage, false_alarms, metrics
 from real_data import real, versus_r
 from scale import scale
+from shadow_picture import shadow_picture
 from short_list import short_list
+from wild import wild
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(speed, regression_speed, slow_peers, grid, start, avx2),
         *(scale, inputs, features, importances),
-        *(selection, noise, signals, variations, real, versus_r),
+        *(selection, noise, signals, variations, hard_signals, real, versus_r),
         *(calibration, versus_ipss, correlated_noise),
-        *(copies, order, sorting, public_rows, row_checks),
+        *(designed, designed_for_models, wild, copies, order, sorting, public_rows),
+        *(row_checks, covariate_cost, shadow_picture),
         *(confounded, censoring, short_list),
         *(metrics, bootstrap, coverage, false_alarms),
     )

@@ -19,10 +19,10 @@ from ._boruta.loop import Boruta
 from ._boruta.run import Importance
 from ._boruta.selection import Selection
 from ._boruta.significance import runs_for_rate
+from ._effects.inputs import EffectInputs
 from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
-from ._effects.study import Study
-from ._importance.choice import choose_importance, needs_every_row, takes_x_as_given, task_of
+from ._importance.choice import choose_importance, takes_x_as_given, task_of
 from ._input.containers import as_array, take
 from ._input.dataset import read_dataset
 from ._input.labels import as_output, check_labels, column_labels, record_labels
@@ -30,7 +30,12 @@ from ._input.names import column_names
 from ._input.table import read_table
 from ._parameters import check_parameters
 from ._reporting import plots
-from ._reporting.summary import explain_empty_selection, explain_too_few_runs, summary_frame
+from ._reporting.summary import (
+    explain_empty_selection,
+    explain_structure,
+    explain_too_few_runs,
+    summary_frame,
+)
 from ._reporting.trace import Trace
 from ._rows.inference import find_structure
 from ._support.callers import warn_at_caller
@@ -62,62 +67,26 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     Each run scores the columns and their *shadows*, copies with the rows shuffled. A column more
     important than the best shadow scores a hit. Columns with significantly many hits are confirmed,
-    and those with significantly few are rejected.
+    and those with significantly few are rejected. The method is that of [1]_.
 
     Parameters
     ----------
-    estimator : estimator, default=None
-        The model whose importances count; it is cloned. None is the built-in engine, which is far
-        faster and takes text, gaps and dates as they are.
-    importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
-        "auto" is the built-in forest together with exact scans of every column and pair, or
-        "permutation" if there is an `estimator`. That is the rise in error, on rows that the model
-        has not seen. A callable takes ``(X, y)`` and returns one number per column.
-    criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
-        How the built-in forest splits. "auto" is Gini for classes, or else squared error.
-    maxRuns : int, default=100
-        The most runs. The loop ends sooner when every column is decided.
-    doTrace : {0, 1, 2}, default=0
-        1 prints each decision as it is made; 2 also prints each run's hits.
-    holdHistory : bool, default=True
-        Whether to keep `ImpHistory_`, which the plots need.
-    pValue : float, default=0.01
-        The level of the test on hits. It is not the rate of false selections.
-    mcAdj : bool, default=True
-        Whether to divide `pValue` by the number of columns (Bonferroni).
-    shadows : {"held", "shrinking"}, default="held"
-        "held" keeps the bar at the best shadow of all the columns. With "shrinking", the classic
-        rule, it falls as columns are rejected, which confirms more weak columns and more noise.
     fdr : float, default=None
         A false discovery rate, such as 0.1. The selection is then the columns whose `qvalues_` are
         at most this, whatever their decision. It takes at least ``1 / fdr`` runs.
-    covariates : name, position or list of them, default=None
-        Columns that are always kept and never tested. Others count for what they add to these.
-    rows : {"auto", "independent", "ordered"}, default="auto"
-        "ordered" tests blocks of neighbouring rows, as a time series needs; `groups` take their
-        place. "auto" does so, with a warning, where neighbours are alike enough to fool the test.
-        Both count copies of a row once, with more weight. "independent" takes the rows as given.
-    task : {"auto", "classification", "regression"}, default="auto"
-        "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
-        whole numbers are classes, and other numbers are amounts. An (event, time) y is survival.
-    n_estimators : int or "auto", default="auto"
-        Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
-    tentative : {"drop", "keep", "rough_fix"}, default="drop"
-        What to do with undecided columns, if there is no `fdr`. "rough_fix" keeps those whose
-        median importance beats the best shadow's. Changing it needs no refit.
-    min_features : int, default=0
-        Top the selection up to this many columns, by rank. Changing it needs no refit.
     max_features : int, default=None
         Keep at most this many of the selected columns: those that predict best together, so that
         copies count once. `explain` shows where to cut. It takes effect in `fit`.
-    early_stopping : bool, default=False
-        Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`,
-        or in 100 more runs.
-    warm_start : bool, default=False
-        Whether `fit`, given the same data and a higher `maxRuns`, goes on from where it stopped.
-    progress : bool or "auto", default="auto"
-        Whether to show a progress bar. "auto" shows one after a few seconds, in a terminal or a
-        notebook.
+    covariates : name, position or list of them, default=None
+        Columns that are always kept and never tested. Others count for what they add to these.
+    rows : {"auto", "independent", "ordered"}, default="auto"
+        "auto" looks for subjects and for time in the order of the rows, the index and the columns,
+        and warns if they would fool the test. "ordered" does so with no warning, and otherwise
+        takes the rows as a series. Both count copies of a row once, with more weight.
+        "independent" looks for nothing.
+    estimator : estimator, default=None
+        The model whose importances count; it is cloned. None is the built-in engine, which is far
+        faster and takes text, gaps and dates as they are.
     n_jobs : int, default=None
         How many runs joblib makes at once. It does not change the result.
     random_state : int or RandomState, default=None
@@ -141,13 +110,68 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     n_iter_ : int
         The number of runs.
     stop_reason_ : {"all_decided", "max_runs", "early_stopping"}
+        Why the runs ended.
     rows_ : {"independent", "ordered", "grouped"}
         What the distinct rows were taken to be.
+    row_keys_ : list of str
+        What told which rows belong together, such as "groups", "file order" or "column 'day'".
     task_ : {"classification", "regression", "survival"} or None
         None for any other structured `y`, which only a callable `importance` takes.
     n_features_in_ : int
+        The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
         Defined when all the column names are strings.
+
+    Other Parameters
+    ----------------
+    importance : {"auto", "permutation", "impurity", "shap"} or callable, default="auto"
+        "auto" is the built-in forest together with exact scans of every column and pair, or
+        "permutation" if there is an `estimator`. That is the rise in error, on rows that the model
+        has not seen. A callable takes ``(X, y)`` and returns one number per column.
+    criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
+        How the built-in forest splits. "auto" is Gini for classes, or else squared error.
+    maxRuns : int, default=100
+        The most runs. The loop ends sooner when every column is decided.
+    doTrace : {0, 1, 2}, default=0
+        1 prints each decision as it is made; 2 also prints each run's hits.
+    holdHistory : bool, default=True
+        Whether to keep `ImpHistory_`, which the plots need.
+    pValue : float, default=0.01
+        The level of the test on hits. It is not the rate of false selections.
+    mcAdj : bool, default=True
+        Whether to divide `pValue` by the number of columns (Bonferroni).
+    shadows : {"held", "shrinking"}, default="held"
+        "held" keeps the bar at the best shadow of all the columns. With "shrinking", the classic
+        rule, it falls as columns are rejected, which confirms more weak columns and more noise.
+    task : {"auto", "classification", "regression"}, default="auto"
+        "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
+        whole numbers are classes, and other numbers are amounts. An (event, time) y is survival.
+    n_estimators : int or "auto", default="auto"
+        Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
+    tentative : {"drop", "keep", "rough_fix"}, default="drop"
+        What to do with undecided columns, if there is no `fdr`. "rough_fix" keeps those whose
+        median importance beats the best shadow's. Changing it needs no refit.
+    min_features : int, default=0
+        Top the selection up to this many columns, by rank. Changing it needs no refit.
+    early_stopping : bool, default=False
+        Whether to stop once no undecided column has a 2% chance of being confirmed by `maxRuns`,
+        or in 100 more runs.
+    warm_start : bool, default=False
+        Whether `fit`, given the same data and a higher `maxRuns`, goes on from where it stopped.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar. "auto" shows one after a few seconds, in a terminal or a
+        notebook.
+
+    See Also
+    --------
+    selection_stability : Count how often each column is selected over folds.
+    cross_validated_report : Compare a model with and without the selector.
+    sklearn.feature_selection.RFECV : Find a small set for one model, not every relevant column.
+
+    References
+    ----------
+    .. [1] M. B. Kursa and W. R. Rudnicki, "Feature Selection with the Boruta Package", Journal of
+       Statistical Software 36(11), 2010.
 
     Examples
     --------
@@ -228,12 +252,14 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             The target, with no gaps. For survival, a structured array of event and time.
         sample_weight : array-like of shape (n_samples,), default=None
             Rows of weight zero are left out altogether.
-        groups : array-like of shape (n_samples,), default=None
-            Labels of rows that belong together, such as a patient's visits or a block of time.
+        groups : array-like of shape (n_samples,) or (n_samples, 2), default=None
+            Labels of rows that belong together, such as a patient's visits. For a panel, two
+            columns: the subject, then the period as a number or a date.
 
         Returns
         -------
-        self
+        self : BorutaSelector
+            The fitted selector.
         """
         check_parameters(**self.get_params(deep=False))
         task = task_of(self.estimator, self.task)
@@ -249,7 +275,11 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         )
         if self.max_features is not None:
             check_target(data.target)
-        data, structure = find_structure(data, self.rows, needs_every_row(self.importance))
+        data, structure = find_structure(data, self.rows)
+        if structure.covariate_fit is not None:
+            structure.covariate_fit.check_size(data)
+        if self.rows == "auto" and (message := explain_structure(structure, table.name)):
+            warn_at_caller(message)
         n_jobs = effective_n_jobs(self.n_jobs)
         importance = choose_importance(
             data,
@@ -260,13 +290,20 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             n_estimators=self.n_estimators,
             n_jobs=n_jobs,
         )
-        problem = (importance.fingerprint, data.fingerprint(), self._run_settings())
-        boruta = self._start_or_resume(problem, importance, data.covariates)
+        problem = (
+            importance.fingerprint,
+            data.fingerprint(),
+            structure.fingerprint(),
+            self._run_settings(),
+        )
+        boruta = self._start_or_resume(
+            problem, importance, [*data.covariates, *structure.predictive_keys]
+        )
         with Trace(boruta, table.name, self.maxRuns, self.doTrace, self.progress) as trace:
             reason = boruta.advance(
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
-        selection = Selection(boruta, data.covariates)
+        selection = Selection(boruta, data.covariates, structure.keys)
         short_list = make_short_list(
             data, selection.tiers(self.fdr), self.max_features, boruta.seed
         )
@@ -276,7 +313,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         self._labels, self._problem = table.labels, problem
         self._selection, self._short_list = selection, short_list
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
-        self.task_, self.rows_ = data.target.kind.value, structure.name
+        self.task_ = data.target.kind.value
+        self.rows_, self.row_keys_ = structure.name, structure.sources
         self.stop_reason_, self.n_iter_ = reason, boruta.n_runs
         self.decision_ = boruta.decision_names()
         self.hits_, self.ranking_ = boruta.hits.copy(), boruta.ranking()
@@ -298,7 +336,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         }
 
     def _start_or_resume(
-        self, problem: object, importance: Importance, covariates: np.ndarray
+        self, problem: object, importance: Importance, confirmed: list[int]
     ) -> Boruta:
         is_same_problem = self.warm_start and getattr(self, "_problem", None) == problem
         if is_same_problem and self.n_iter_ <= self.maxRuns:
@@ -308,7 +346,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             rules = Rules(level, self.shadows == "held", runs_for_rate(self.fdr))
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             boruta = Boruta(importance.usable, rules, importance.schedule(rules), seed)
-            boruta.decision[covariates] = CONFIRMED
+            boruta.decision[confirmed] = CONFIRMED
         if self.maxRuns < boruta.rules.n_early_runs:
             warn_at_caller(explain_too_few_runs(boruta, self.maxRuns, self.pValue, self.fdr))
         return boruta
@@ -337,6 +375,11 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         ----------
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             All the columns that `fit` saw, in the same order.
+
+        Returns
+        -------
+        X_selected : array, sparse matrix or data frame of shape (n_samples, n_selected)
+            The columns in `support_`, with their original values.
         """
         columns = self.get_support(indices=True)
         labels = column_labels(X)
@@ -397,6 +440,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         Returns
         -------
         ax : matplotlib Axes
+            Where the plot was drawn.
 
         Examples
         --------
@@ -413,12 +457,15 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
         Parameters
         ----------
-        ax, feature_names
+        ax : matplotlib Axes, default=None
             As for `plot`.
+        feature_names : array-like of shape (n_features,), default=None
+            As for `summary`.
 
         Returns
         -------
         ax : matplotlib Axes
+            Where the plot was drawn.
 
         Examples
         --------
@@ -441,8 +488,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
         Parameters
         ----------
-        X, y, sample_weight, groups
-            As for `fit`, with all the columns. The rows may be the same or others.
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            All the columns that `fit` saw. The rows may be the same or others.
+        y, sample_weight, groups : array-like
+            As for `fit`.
         feature_names : array-like of shape (n_features,), default=None
             Names for all the columns, such as a vectoriser's ``get_feature_names_out()``.
 
@@ -463,7 +512,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         """
         from ._effects.explain import explain  # it imports Numba
 
-        return explain(self._study(X, y, sample_weight, groups, feature_names))
+        return explain(self._effect_inputs(X, y, sample_weight, groups, feature_names))
 
     def plot_effects(
         self,
@@ -479,14 +528,19 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
         Parameters
         ----------
-        X, y, sample_weight, groups, feature_names
-            As for `explain`.
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            All the columns that `fit` saw. The rows may be the same or others.
+        y, sample_weight, groups : array-like
+            As for `fit`.
+        feature_names : array-like of shape (n_features,), default=None
+            As for `summary`.
         max_features : int, default=12
             The most panels to draw.
 
         Returns
         -------
         figure : matplotlib Figure
+            A panel for each column, in the order of `explain`.
 
         Examples
         --------
@@ -496,9 +550,13 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         >>> [panel.get_title() for panel in figure.axes]
         ['x2', 'x0']
         """
-        return plot_effects(self._study(X, y, sample_weight, groups, feature_names), max_features)
+        return plot_effects(
+            self._effect_inputs(X, y, sample_weight, groups, feature_names), max_features
+        )
 
-    def _study(self, X: Any, y: Any, sample_weight: Any, groups: Any, feature_names: Any) -> Study:
+    def _effect_inputs(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, feature_names: Any
+    ) -> EffectInputs:
         support, table = (
             self.support_,
             read_table(X, takes_x_as_given(self.estimator, self.importance)),
@@ -507,8 +565,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         task = self.task_ if self.task_ in ("classification", "regression") else "auto"
         data = read_dataset(table, y, sample_weight, groups, task=task)
         data = replace(data, covariates=self._selection.covariates)
-        return Study(
-            *find_structure(data, self.rows, warns=False),
+        return EffectInputs(
+            *find_structure(data, self.rows),
             self._names(feature_names),
             support,
             self._selection.tiers(self.fdr),

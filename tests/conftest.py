@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -14,6 +15,19 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=0, help="seeds the tests' tables; any should pass")
     parser.addoption("--require-data", action="store_true", help="fail without the public data")
+    parser.addoption("--thorough", action="store_true", help="also run the slowest tests")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("thorough") and not item.config.getoption("--thorough"):
+        pytest.skip("takes --thorough")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The tests run side by side, so a library's own threads would only wait for each other."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

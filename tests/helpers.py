@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from sklearn_boruta_metrics import BorutaSelector
 
@@ -20,3 +21,7 @@ def assert_same_fit(a, b):
 
 def correlation(X, y):
     return np.abs(np.corrcoef(np.asarray(X, float).T, y)[-1, :-1])
+
+
+def thorough(*cases):
+    return [pytest.param(case, marks=pytest.mark.thorough) for case in cases]

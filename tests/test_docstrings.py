@@ -11,9 +11,9 @@ validate = pytest.importorskip("numpydoc.validate").validate
 # As in scikit-learn: where the quotes go, and that a returned value has a name.
 IGNORED = {"GL01", "GL02", "RT02"}
 EXTENDED_SUMMARY, SEE_ALSO, EXAMPLES, MISSING_PARAMETERS = "ES01", "SA01", "EX01", "PR01"
+PARAMETER_ORDER = "PR03"
 # Functions return these classes. Their constructors are not for users.
 RESULTS = {"CrossValidatedReport", "Differences", "ModelComparison", "RegressionReport"}
-UNFINISHED = pytest.mark.xfail(reason="the selector's docstrings do not meet numpydoc yet")
 
 
 def public_names():
@@ -31,18 +31,14 @@ def is_ours(member):
     return getattr(function, "__module__", "").startswith(package.__name__)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=UNFINISHED if name.startswith("BorutaSelector") else ())
-        for name in public_names()
-    ],
-)
+@pytest.mark.parametrize("name", list(public_names()))
 def test_a_docstring_meets_numpydoc(name):
     ignored = IGNORED | {EXTENDED_SUMMARY}
     if "." in name:
         ignored |= {SEE_ALSO, EXAMPLES}
     if name in RESULTS:
         ignored |= {MISSING_PARAMETERS}
+    if name == "BorutaSelector":
+        ignored |= {PARAMETER_ORDER}  # the few that most people use come first
     errors = validate(f"{package.__name__}.{name}")["errors"]
     assert [error for error in errors if error[0] not in ignored] == []

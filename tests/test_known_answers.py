@@ -11,6 +11,7 @@ MADELON |= {378, 433, 442, 451, 453, 455, 472, 475, 493}
 SEEDS = range(4)
 
 
+@pytest.mark.thorough
 def test_madelon(dataset):
     X, y = dataset("madelon")
     found = [chosen(fit(X[:2000], y[:2000], random_state=seed, n_jobs=2)) for seed in SEEDS]
@@ -55,6 +56,7 @@ def test_the_classic_rule_confirms_what_r_confirms(dataset, data_file, name):
     assert np.mean([by_r["column"].isin(s.get_feature_names_out()).mean() for s in fits]) >= 0.9
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name",
     [

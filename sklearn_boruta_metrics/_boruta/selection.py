@@ -16,11 +16,14 @@ class Selection:
 
     boruta: Boruta
     covariates: np.ndarray  # positions; they are always picked
+    keys: dict[int, float]  # the p-values of columns that name subjects or periods, row by row
 
     @cached_property
     def p_values(self) -> np.ndarray:
         """Each column's p-value, 1 if it was not tested."""
-        return self.boruta.p_values()
+        p_values, keys = self.boruta.p_values(), list(self.keys)
+        p_values[keys] = np.minimum(p_values[keys], list(self.keys.values()))
+        return p_values
 
     @cached_property
     def q_values(self) -> np.ndarray:

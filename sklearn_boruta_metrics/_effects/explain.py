@@ -10,10 +10,10 @@ from scipy import stats
 from .._input.target import Kind
 from .._support.optional import require
 from .forest import INTERCHANGEABLE, MAX_ROWS, HeldOutForest
+from .inputs import EffectInputs
 from .sample import Sample, standardise, winsorise
 from .shapes import shape_of
 from .slices import Responses, Slices
-from .study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,24 +27,26 @@ _BLOCK = 256  # columns compared with all others at once
 _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 
 
-def explain(study: Study) -> "pd.DataFrame":
+def explain(inputs: EffectInputs) -> "pd.DataFrame":
     """Return a row per selected column: the covariates, then the rest in short-list order."""
     pandas = require("pandas", "report")
-    columns = [*study.data.covariates.tolist(), *study.best(study.data.table.n_columns)]
-    names = [study.names[column] for column in columns]
+    columns = [*inputs.data.covariates.tolist(), *inputs.best(inputs.data.table.n_columns)]
+    names = [inputs.names[column] for column in columns]
     index = pandas.Index(names, name="feature", tupleize_cols=False)
     if not columns:
         return pandas.DataFrame(index=index, columns=_FIELDS)
 
     # Scoring on the halves and trees that chose the order would add selection bias.
-    seed = study.seed + 1
-    forest = HeldOutForest(Sample.draw(study.data, study.structure, MAX_ROWS, seed), columns, seed)
+    seed = inputs.seed + 1
+    forest = HeldOutForest(
+        Sample.draw(inputs.data, inputs.structure, MAX_ROWS, seed), columns, seed
+    )
     alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
     clusters = _clusters(forest.ranks)
     interacts = _interaction_test(forest, clusters, alone)
 
-    sample = study.sample(len(columns))
-    responses, n_rows = Responses(sample, study.data.target), len(sample.weights)
+    sample = inputs.sample(len(columns))
+    responses, n_rows = Responses(sample, inputs.data.target), len(sample.weights)
     outputs = _leak_scores(sample, responses)
     shapes, shapes_of, best_r2 = [], [], alone.copy()
     for place, cells in enumerate(sample.read(columns)):

@@ -35,7 +35,7 @@ def order_columns(
         return list(columns[:size])
     # Only given groups are held out whole. These columns have passed a test in any blocks that were
     # found, and holding those out again would rank them by how well they extrapolate.
-    structure = RowStructure(groups=data.groups)
+    structure = RowStructure.of_groups(data.groups)
     everything = [*given, *columns]
     forest = HeldOutForest(Sample.draw(data, structure, MAX_ROWS, seed), everything, seed)
     search = _ForwardSelection(forest, len(given))

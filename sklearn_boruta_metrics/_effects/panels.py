@@ -11,9 +11,9 @@ from .._input.table import Table
 from .._input.target import Kind
 from .._support.optional import require
 from .._support.text import short_label
+from .inputs import EffectInputs
 from .sample import Sample
 from .slices import Response, Responses, Slices, sort_key, spell
-from .study import Study
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,16 +40,16 @@ class _Layout(NamedTuple):
     is_curve: bool
 
 
-def plot_effects(study: Study, max_features: int) -> "Figure":
+def plot_effects(inputs: EffectInputs, max_features: int) -> "Figure":
     """Draw a panel per column, in short-list order."""
     if not isinstance(max_features, Integral) or max_features < 1:
         raise ValueError(f"max_features must be an integer of at least 1. Got {max_features!r}.")
     pyplot = require("matplotlib.pyplot", "plot")
-    columns = study.best(max_features)
+    columns = inputs.best(max_features)
     if not columns:
         raise ValueError("There is nothing to plot: no column is selected. Set min_features.")
-    sample = study.sample(len(columns))
-    responses, rng = Responses(sample, study.data.target), np.random.default_rng(study.seed)
+    sample = inputs.sample(len(columns))
+    responses, rng = Responses(sample, inputs.data.target), np.random.default_rng(inputs.seed)
     # Rare rows are over-represented in the sample; dots are drawn by weight to undo that.
     dots = np.argsort(rng.exponential(size=len(sample.weights)) / sample.weights)[:_MOST_DOTS]
     shows_all = len(sample.values) == 1 and len(responses.all) <= len(_COLOURS)
@@ -72,7 +72,7 @@ def plot_effects(study: Study, max_features: int) -> "Figure":
         for response, colour in zip(shown, _COLOURS, strict=False):
             _draw_means(ax, slices, layout, sample, response, colour)
         _draw_backdrop(ax, layout, sample, shown[0], dots)
-        ax.set_title(short_label(study.names[column]), fontsize=10, **_AS_TEXT)
+        ax.set_title(short_label(inputs.names[column]), fontsize=10, **_AS_TEXT)
         if not (shows_all and place % n_across):
             ax.set_ylabel(_axis_label(sample.kind, shown), **_AS_TEXT)
         ax.spines[["top", "right"]].set_visible(False)

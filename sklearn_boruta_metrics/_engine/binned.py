@@ -8,7 +8,7 @@ from joblib import Parallel, cpu_count, delayed
 from scipy import sparse
 
 from .._input.table import Block, Table, split_columns
-from .._rows.covariate_fit import CovariateFit
+from .._rows.residuals import Residualiser
 from .._rows.shuffles import Shuffler
 from .._rows.structure import RowStructure
 from . import sizing
@@ -37,23 +37,24 @@ class BinnedTable:
         Two levels need no order, and do not make a category. Gaps are a category's own level.
     is_filled : ndarray of shape (columns,)
         Whether enough rows differ from the usual value to show an interaction.
-    varies : ndarray of shape (columns,)
-        Whether any group holds two different values.
+    schemes : ndarray of shape (columns,)
+        How the `shuffler` moves each column's shadows.
     """
 
     def __init__(
-        self, table: Table, structure: RowStructure, covariates: CovariateFit | None, n_jobs: int
+        self, table: Table, structure: RowStructure, residualiser: Residualiser, n_jobs: int
     ) -> None:
         self.n_rows, self.n_columns = table.n_rows, table.n_columns
-        self.shuffler = Shuffler(structure)
+        self.shuffler = Shuffler(structure, self.n_rows)
         self._pooled: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
         self._cuts = np.zeros((self.n_columns, 5), np.uint8)
-        flags = np.zeros((4, self.n_columns), np.bool_)
-        self.is_category, self.has_gaps, self.is_filled, self.varies = flags
+        flags = np.zeros((3, self.n_columns), np.bool_)
+        self.is_category, self.has_gaps, self.is_filled = flags
+        self.schemes = np.zeros(self.n_columns, np.int8)
 
         is_sparse = sparse.issparse(table.data)
-        jobs = self._sparse_jobs(table) if is_sparse else self._dense_jobs(table, covariates)
+        jobs = self._sparse_jobs(table) if is_sparse else self._dense_jobs(table, residualiser)
         n_cells = table.data.nnz if is_sparse else self.n_rows * self.n_columns
         n_threads = min(n_jobs, cpu_count()) if n_cells > _CELLS_FOR_THREADS else 1
         Parallel(n_threads, backend="threading")(jobs)
@@ -96,22 +97,22 @@ class BinnedTable:
             usual=np.full(self.n_columns, -1, np.int16),
         )
 
-    def _dense_jobs(self, table: Table, covariates: CovariateFit | None) -> Iterator[Any]:
+    def _dense_jobs(self, table: Table, residualiser: Residualiser) -> Iterator[Any]:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
         # Rows lie together in memory, so even a tall table is read a few columns at a time.
         n_cells = min(max(8 * self.n_rows, _CELLS_PER_BLOCK), 4 * _CELLS_PER_BLOCK)
         for block in table.blocks(n_cells=n_cells):
-            yield delayed(self._add_block)(block, covariates)
+            yield delayed(self._add_block)(block, residualiser)
 
-    def _add_block(self, block: Block, covariates: CovariateFit | None) -> None:
+    def _add_block(self, block: Block, residualiser: Residualiser) -> None:
         columns, start = block.columns, block.columns[0]
         bins = self.store.bins.reshape(self.n_columns, -1)[start : start + len(columns)]
         is_ordered = np.ones(len(columns), np.bool_)
         is_ordered[list(block.categories)] = False
         values = block.values[is_ordered] if block.categories else block.values
-        values = np.ascontiguousarray(values, np.float64)
-        if covariates is not None:
-            values = covariates.adjust_columns(values, columns[is_ordered])
+        values = residualiser.adjusted(
+            np.ascontiguousarray(values, np.float64), columns[is_ordered]
+        )
         bins[is_ordered] = rank_bins(values)
         self.has_gaps[columns[is_ordered]] = np.isnan(values).any(axis=1)
         for place, cells in block.categories.items():
@@ -124,7 +125,7 @@ class BinnedTable:
             bins[place] = codes  # wraps round
         self._describe(columns)
         self.is_category[columns] = ~is_ordered & (self.n_bins[columns] > 2)
-        self.varies[columns] = self.shuffler.varies_within_groups(bins)
+        self.schemes[columns] = self.shuffler.schemes(columns, bins)
 
     def _sparse_jobs(self, table: Table) -> Iterator[Any]:
         """Bin columns of like length together, each with zeros that stand for those not stored."""
@@ -147,7 +148,7 @@ class BinnedTable:
         self.store.bins[self.store.starts[columns, None] + np.arange(self.n_rows)] = bins
         self.has_gaps[columns] = np.isnan(values).any(axis=1)
         self._describe(columns)
-        self.varies[columns] = self.shuffler.varies_within_groups(bins)
+        self.schemes[columns] = self.shuffler.schemes(columns, bins)
 
     def _add_stored(self, columns: np.ndarray, part: Any) -> None:
         n_stored = np.diff(part.indptr)
@@ -161,10 +162,10 @@ class BinnedTable:
         self.store.usual[columns] = bins[:, -1]
         self.has_gaps[columns] = np.isnan(values).any(axis=1)
         self._describe(columns)
-        if self.shuffler.groups is not None:
+        if self.shuffler.groupings:
             offsets_from_usual = (bins.astype(np.int16) - bins[:, -1:])[is_stored]
             shifted = sparse.csc_array((offsets_from_usual, part.indices, part.indptr), part.shape)
-            self.varies[columns] = self.shuffler.varies_within_groups(shifted.T)
+            self.schemes[columns] = self.shuffler.schemes(columns, shifted.T)
 
     def _describe(self, columns: np.ndarray) -> None:
         facts = self.store.describe(columns, self.has_gaps[columns])

@@ -12,7 +12,8 @@ from .._engine.scans.evidence import gather_evidence
 from .._input.dataset import Dataset
 from .._input.fingerprint import fingerprint
 from .._input.target import Kind
-from .._rows.covariate_fit import CovariateFit
+from .._rows.adjustment import detrended_target
+from .._rows.residuals import Residualiser
 from .._rows.structure import RowStructure
 from .relative import RelativeImportance
 
@@ -28,15 +29,17 @@ def built_in_importance(
 ) -> Importance:
     """Bin the table, and set up the forest alone or, for "auto", with the exact scans."""
     target, covariates, weights = data.target, data.covariates, data.relative_weights
-    fit = CovariateFit(data.table, covariates, weights) if len(covariates) else None
-    binned = BinnedTable(data.table, structure, fit, n_jobs)
+    residualiser = Residualiser(data, structure)
+    binned = BinnedTable(data.table, structure, residualiser, n_jobs)
     usable = binned.usable
     usable[covariates] = False
 
     # A forest would find that whatever drives the censoring interacts with every real effect.
     runner, is_alone = None, measure != "auto"
     if target.kind is not Kind.SURVIVAL:
-        sampler = Sampler(target, fit, is_alone)
+        if is_alone:  # or else the scans see to y's departures from its trend
+            target = detrended_target(target, structure, residualiser)
+        sampler = Sampler(target, residualiser if len(covariates) else None, is_alone)
         forest = Forest(measure != "impurity", entropy, sampler.n_classes)
         runner = ForestRunner(binned, sampler, forest, weights, n_trees, is_alone)
 
@@ -44,7 +47,9 @@ def built_in_importance(
     if runner is not None and is_alone:
         importance = ForestImportance(runner, covariates)
     else:
-        importance = Engine(gather_evidence(binned, usable, data, fit), runner, covariates)
+        importance = Engine(
+            gather_evidence(binned, usable, data, structure, residualiser), runner, covariates
+        )
     importance.usable = usable
     importance.fingerprint = fingerprint(*binned.store[1:], binned.is_category, binned.codes)
     return importance

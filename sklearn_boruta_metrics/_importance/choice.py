@@ -9,7 +9,6 @@ from .._boruta.run import Importance
 from .._input.dataset import Dataset
 from .._input.target import Kind
 from .._rows.structure import RowStructure
-from .._support.callers import has_open_parameter
 from .._support.pipelines import parts
 
 _CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",), Kind.SURVIVAL: ()}
@@ -34,11 +33,6 @@ def takes_x_as_given(estimator: Any, importance: Any) -> bool:
     """Tell whether the user's own code picks columns by dtype or parses them, as it knows them."""
     picks_by_dtype = any(isinstance(part, ColumnTransformer) for part in parts(estimator))
     return callable(importance) or picks_by_dtype
-
-
-def needs_every_row(importance: Any) -> bool:
-    """Tell whether a callable could not be told how many copies each distinct row stands for."""
-    return callable(importance) and not has_open_parameter(importance, "sample_weight")
 
 
 def choose_importance(

@@ -14,9 +14,10 @@ from .._input.containers import take
 from .._input.dataset import Dataset
 from .._input.fingerprint import fingerprint
 from .._input.table import Table
-from .._rows.adjustment import Adjustment
-from .._rows.shuffles import Shuffler, differ
-from .._rows.structure import RowStructure
+from .._rows.adjustment import Adjustment, detrended_target, in_order_of
+from .._rows.residuals import Residualiser
+from .._rows.shuffles import Shuffler, differ, varies_within
+from .._rows.structure import ROW_BY_ROW, RowStructure
 from .._support.optional import require
 from .containers import stack
 
@@ -24,20 +25,48 @@ from .containers import stack
 class Columns:
     """A table in one container, from which each run's columns and shadows are assembled.
 
-    Covariates are in every run and never tested; the other columns are adjusted for them.
+    Covariates are in every run and never tested; the other ordered columns of a dense table
+    are adjusted for them, and for any trend.
 
     Unless the table is passed on as it is, whatever has an order becomes floats, and the rest
     pandas categories: of text with gaps or, with `as_codes`, of integers with a code for the gaps.
     Times are standardised, since seconds from 1970 would swamp a linear model's other columns.
+
+    Attributes
+    ----------
+    target : Target
+        It is adjusted for the same trend.
     """
 
     def __init__(self, data: Dataset, structure: RowStructure, as_codes: bool = False) -> None:
-        table, covariates = data.table, data.covariates
-        self.covariates = covariates
-        self._n_rows, self._shuffler = table.n_rows, Shuffler(structure)
-        flags = np.zeros((4, table.n_columns), np.bool_)
-        self.usable, self.has_gaps, self.is_category, self._varies = flags
+        table, self.covariates, self.target = data.table, data.covariates, data.target
+        self._shuffler = Shuffler(structure, table.n_rows)
+        self._schemes = np.zeros(table.n_columns, np.int8)
+        self.usable, self.has_gaps, self.is_category = np.zeros((3, table.n_columns), np.bool_)
         self.fingerprint: list[object] = []
+        if sparse.issparse(table.data):
+            self._data = self._read_sparse(table)
+        else:
+            self._data = self._read_dense(table, as_codes)
+        self.usable[self.covariates] = False
+
+        is_adjusted = len(self.covariates) or len(structure.wandering_columns)
+        if is_adjusted and not sparse.issparse(table.data):
+            residualiser = Residualiser(data, structure)
+            self.target = detrended_target(data.target, structure, residualiser)
+            names = [f"x{column}" for column in range(table.n_columns)]
+            self._data = stack(self._data, self._adjusted(table, structure, residualiser), names)
+
+    def _read_sparse(self, table: Table) -> Any:
+        matrix = sparse.csc_array(table.data[table.rows])
+        owners = np.repeat(np.arange(table.n_columns), np.diff(matrix.indptr))
+        self.has_gaps[owners[~np.isfinite(matrix.data)]] = True
+        self.usable[:] = varies_within(matrix.T, np.zeros(table.n_rows, np.intp))
+        self._schemes[:] = self._shuffler.schemes(np.arange(table.n_columns), matrix.T)
+        self.fingerprint.append(fingerprint(matrix.data, matrix.indices, matrix.indptr))
+        return matrix
+
+    def _read_dense(self, table: Table, as_codes: bool) -> Any:
         converts = not (table.is_passed_on or table.is_numeric_array)
         converted: list[Any] = []
         for block in table.blocks():
@@ -45,7 +74,7 @@ class Columns:
             values = block.values.astype(np.float64)
             self.usable[part] = differ(values, values[:, :1])
             self.has_gaps[part] = ~np.isfinite(values).all(axis=1)
-            self._varies[part] = self._shuffler.varies_within_groups(values)
+            self._schemes[part] = self._shuffler.schemes(part, values)
             self.is_category[part[list(block.categories)]] = True
             self.fingerprint.append(fingerprint(values))
             if converts:
@@ -57,49 +86,54 @@ class Columns:
 
         native = table.data if table.labels is None else table.data.to_native()
         if not converts:
-            self._data = take(native, rows=table.rows)
-        elif self.is_category.any() or nw.dependencies.is_pandas_dataframe(native):
-            self._data = require("pandas", "report").DataFrame(dict(enumerate(converted)))
-        else:
-            self._data = np.column_stack(converted)
-
-        if len(covariates):
-            self.usable[covariates] = False
-            names = [f"x{column}" for column in range(table.n_columns)]
-            adjusted = stack(self._data, self._adjusted(table), names)
-            self._data = adjusted.tocsc() if sparse.issparse(adjusted) else adjusted
+            return take(native, rows=table.rows)
+        if self.is_category.any() or nw.dependencies.is_pandas_dataframe(native):
+            return require("pandas", "report").DataFrame(dict(enumerate(converted)))
+        return np.column_stack(converted)
 
     def sources(self, run: Run) -> np.ndarray:
         """Return the column of X behind each covariate, each column in play and each shadow."""
         return np.concatenate([self.covariates, run.columns, run.shadows.sources])
 
-    def assemble(self, run: Run, order: np.ndarray, names: Sequence[Any]) -> Any:
-        """Return the table that `sources` describes, rearranged by `order`."""
-        sources = self.sources(run)
+    def assemble(
+        self, run: Run, order: np.ndarray, names: Sequence[Any], rows: np.ndarray | None = None
+    ) -> Any:
+        """Return the table that `sources` describes, in `order`. `rows` may repeat some rows."""
+        sources, own_rows = self.sources(run), slice(None) if rows is None else rows
         n_real = len(sources) - len(run.shadows.sources)
 
         @cache  # shadows share their seeds
-        def donors(seed: np.uint64, varies: np.bool_) -> np.ndarray:
-            return self._shuffler.donors(np.array([seed]), np.array([varies]), self._n_rows)[0]
+        def donors(seed: np.uint64, scheme: int) -> np.ndarray:
+            return self._shuffler.donors(seed, scheme)[own_rows]
 
         def pick(place: int) -> tuple[int, Any]:
             source = sources[place]
             if place < n_real:
-                return source, slice(None)
-            return source, donors(run.shadows.seeds[place - n_real], self._varies[source])
+                return source, own_rows
+            return source, donors(run.shadows.seeds[place - n_real], self._schemes[source])
 
         return stack(self._data, map(pick, order.tolist()), names)
 
-    def _adjusted(self, table: Table) -> Iterator[tuple[int, Any]]:
-        """Yield each column with the rows to take it from, noting how it then varies in groups."""
-        adjustment = Adjustment(table, self.covariates)
+    def _adjusted(
+        self, table: Table, structure: RowStructure, residualiser: Residualiser
+    ) -> Iterator[tuple[int, Any]]:
+        """Yield each column with the rows to take it from, noting how it is then to be shuffled."""
+        fit = structure.covariate_fit
+        adjustment = None if fit is None else Adjustment(fit, table.n_rows)
         for block in table.blocks():
-            for column, values in zip(block.columns, block.values.astype(np.float64), strict=True):
-                if not self.usable[column]:
+            values, trends = block.values.astype(np.float64), residualiser.trends_of(block.columns)
+            detrended = residualiser.detrended(values, block.columns)
+            for place, column in enumerate(block.columns):
+                if trends[place] != ROW_BY_ROW:
+                    rows = in_order_of(values[place], detrended[place])
+                elif adjustment and self.usable[column] and not self.is_category[column]:
+                    rows = adjustment.donors(values[place])
+                else:
                     yield column, slice(None)
                     continue
-                rows = adjustment.donors(values, self.is_category[column])
-                self._varies[column] = self._shuffler.varies_within_groups(values[None, rows])[0]
+                self._schemes[column] = self._shuffler.schemes(
+                    column[None], values[[place]][:, rows]
+                )[0]
                 yield column, rows
 
 

@@ -1,5 +1,6 @@
 """Rearrange an array, a sparse matrix or a frame without changing its kind or its dtypes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -52,14 +53,20 @@ def permuted_copies(X: Any, columns: range, shuffled: np.ndarray) -> Any:
 
 
 def _stack_sparse(data: Any, picks: Picks) -> Any:
-    values, indices = [], []
-    for column, rows in picks:
-        span = slice(data.indptr[column], data.indptr[column + 1])
-        dense = np.zeros(data.shape[0], data.dtype)
-        np.add.at(dense, data.indices[span], data.data[span])
-        dense = dense[rows]
-        indices.append(np.flatnonzero(dense).astype(np.int32))  # as scikit-learn's trees require
-        values.append(dense[indices[-1]])
-    starts = np.cumsum([0, *map(len, values)], dtype=np.int32)
-    parts = np.concatenate(values), np.concatenate(indices), starts
-    return sparse.csc_matrix(parts, (data.shape[0], len(values))).tocsr()
+    """Move the columns that share their rows together, touching only stored values."""
+    columns, all_rows = zip(*picks, strict=True)
+    places_of = defaultdict(list)
+    for place, rows in enumerate(all_rows):
+        places_of[id(rows)].append(place)
+    parts = [
+        data[:, np.take(columns, places)].tocsr()[all_rows[places[0]]]
+        for places in places_of.values()
+    ]
+    stacked = sparse.hstack(parts, "csc")[:, np.argsort(np.concatenate(list(places_of.values())))]
+    stacked = sparse.csr_matrix(stacked)
+    stacked.eliminate_zeros()
+    # scikit-learn's trees require these.
+    stacked.indices, stacked.indptr = (
+        a.astype(np.int32) for a in (stacked.indices, stacked.indptr)
+    )
+    return stacked

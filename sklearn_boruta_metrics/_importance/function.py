@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._boruta.run import Run
+from .._input.containers import take
 from .._input.dataset import Dataset
 from .._rows.structure import RowStructure
 from .._support.callers import has_open_parameter
@@ -23,13 +24,20 @@ class FunctionImportance(RelativeImportance):
     def __init__(
         self, function: Callable[..., Any], data: Dataset, structure: RowStructure
     ) -> None:
-        self.function, self.y = function, data.target.given
+        self.function, self.columns = function, Columns(data, structure)
+        self.y, weights, groups = self.columns.target.given, data.weights, structure.groups
+        self.rows = None
+        if structure.copies and not has_open_parameter(function, "sample_weight"):
+            # It could not be told the counts, and may hold data of its own for each row.
+            self.rows, weights = structure.copies
+            self.y = take(self.y, rows=self.rows)
+            groups = self.rows if groups is None else groups[self.rows]
         if nw.dependencies.is_pandas_dataframe(self.y) or nw.dependencies.is_pandas_series(self.y):
             self.y = self.y.reset_index(drop=True)  # as X's is, so that pandas aligns the two
+
         # What the user passed has to reach the callable. What was found is only on offer.
         takes_groups = data.groups is not None or has_open_parameter(function, "groups")
-        groups = structure.groups if takes_groups else None
-        metadata = {"sample_weight": data.weights, "groups": groups}
+        metadata = {"sample_weight": weights, "groups": groups if takes_groups else None}
         self.metadata = {name: value for name, value in metadata.items() if value is not None}
         for name in self.metadata:
             try:
@@ -40,7 +48,6 @@ class FunctionImportance(RelativeImportance):
                     f"Add a {name} parameter to the callable, or fit without {name}."
                 ) from None
 
-        self.columns = Columns(data, structure)
         self.usable = self.columns.usable
         self.fingerprint = self.columns.fingerprint, content_digest(function)
         self.labels = data.table.labels or range(data.table.n_columns)
@@ -55,7 +62,7 @@ class FunctionImportance(RelativeImportance):
         names += [f"{self.prefix}{number}" for number in range(len(run.shadows.sources))]
         if len(set(map(type, names))) > 1:
             names = list(map(str, names))  # scikit-learn refuses a mixture
-        X = self.columns.assemble(run, np.arange(len(names)), names)
+        X = self.columns.assemble(run, np.arange(len(names)), names, self.rows)
         answer = self.function(X, copy.deepcopy(self.y), **copy.deepcopy(self.metadata))
         return check_importances(answer, len(names), "The importance callable")[len(covariates) :]
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._support.callers import warn_at_caller
+from .cells import interpret
 from .containers import columns_of, take
 from .covariates import read_covariates
 from .fingerprint import fingerprint
@@ -28,6 +29,7 @@ class Dataset:
     target: Target
     weights: np.ndarray | None
     groups: np.ndarray | None  # codes from 0
+    periods: np.ndarray | None  # numbers in order of time, if `groups` had a second column
     covariates: np.ndarray  # positions in the table
 
     @cached_property
@@ -46,12 +48,15 @@ class Dataset:
             target=self.target.take_rows(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            periods=None if self.periods is None else self.periods[rows],
         )
 
     def fingerprint(self) -> object:
         """Return something that is equal for equal data, X aside."""
         y = self.target.given if self.target.kind is Kind.OPAQUE else self.target.values
-        return fingerprint(y, self.target.classes, self.weights, self.groups, self.covariates)
+        return fingerprint(
+            y, self.target.classes, self.weights, self.groups, self.periods, self.covariates
+        )
 
 
 def read_dataset(
@@ -80,9 +85,9 @@ def read_dataset(
         raise ValueError(
             "X has only 1 sample with a weight above zero; selecting columns takes many."
         )
-    groups = None if groups is None else _group_codes(groups)
+    groups, periods = (None, None) if groups is None else _read_groups(groups)
     target = read_target(y, task, for_callable)
-    return Dataset(table, target, weights, groups, read_covariates(covariates, table))
+    return Dataset(table, target, weights, groups, periods, read_covariates(covariates, table))
 
 
 def _warn_if_reordered(data: Any, name: str, table: Table) -> None:
@@ -120,15 +125,26 @@ def _per_row(data: Any, name: str, n_rows: int) -> Any:
     return data
 
 
-def _group_codes(groups: Any) -> np.ndarray:
-    column, *others = columns_of(groups)
-    cells = read_labels(column, "groups")
-    if others or np.isnan(cells.values).any():
-        raise ValueError("groups must be one label per row, with none missing.")
-    codes = cells.values.astype(np.int32)
-    if codes.max() + 1 < _MIN_GROUPS:
+def _read_groups(groups: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return each row's subject and, if there is a second column, its period."""
+    columns = [read_labels(column, "groups") for column in columns_of(groups)]
+    if len(columns) > 2 or any(np.isnan(cells.values).any() for cells in columns):
         raise ValueError(
-            f"groups has {codes.max() + 1} distinct values, too few to hold some out and shuffle "
-            f"the rest. Pass at least {_MIN_GROUPS} groups, or none."
+            "groups must be one label per row, or two columns of subject and period, with none "
+            "missing."
         )
-    return codes
+    if (n_groups := min(len(cells.levels or ()) for cells in columns)) < _MIN_GROUPS:
+        raise ValueError(
+            f"groups has {n_groups} distinct values, too few to hold some out and shuffle the "
+            f"rest. Pass at least {_MIN_GROUPS} groups, or none."
+        )
+    subjects = columns[0].values.astype(np.int32)
+    if len(columns) == 1:
+        return subjects, None
+    periods = interpret(columns[1], "The second column of groups", rows_per_code=len(subjects))
+    if periods.levels is not None or np.isnan(periods.values).any():
+        raise ValueError(
+            f"The second column of groups holds labels such as {(columns[1].levels or [''])[0]!r}, "
+            "but periods need an order. Pass numbers or dates, after the subjects' column."
+        )
+    return subjects, periods.values

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -39,6 +40,14 @@ class Block:
     values: np.ndarray
     categories: dict[int, Cells] = field(default_factory=dict)  # by place in the block
     times: dict[int, Cells] = field(default_factory=dict)  # likewise; their values are seconds
+
+    def take(self, places: np.ndarray) -> "Block":
+        """Return a copy of some of the columns."""
+        categories, times = (
+            {new: special[old] for new, old in enumerate(places.tolist()) if old in special}
+            for special in (self.categories, self.times)
+        )
+        return Block(self.columns[places], self.values[places], categories, times)
 
     def cells(self) -> Iterator[Cells]:
         """Yield the columns one by one."""
@@ -84,17 +93,19 @@ class Table:
         """Whether X is a dense or sparse array of numbers."""
         return self.labels is None and self.data.dtype.kind in "biuf"
 
-    @property
-    def has_time_index(self) -> bool:
-        """Whether X is a pandas frame indexed by dates, periods or durations, in either order."""
+    def index(self) -> "Table | None":
+        """Return the levels of a pandas index as a table, unless it only counts the rows off."""
         index = None if self.labels is None else nw.maybe_get_index(self.data)
-        if index is None:
-            return False
-        is_time = index.dtype.kind in "mM" or index.inferred_type == "period"
-        return is_time and (index.is_monotonic_increasing or index.is_monotonic_decreasing)
+        if index is None or isinstance(index, nw.dependencies.get_pandas().RangeIndex):
+            return None
+        names = [place if name is None else name for place, name in enumerate(index.names)]
+        levels = index.to_frame(index=False, name=range(index.nlevels)).apply(_as_number_or_text)
+        return Table(nw.from_native(levels, eager_only=True), names, True, self.rows)
 
     def take_rows(self, rows: np.ndarray) -> Self:
-        """Return a view of some of the rows."""
+        """Return a view of some of the rows, given in ascending order."""
+        if len(rows) == self.n_rows:
+            return self
         return replace(self, rows=rows if isinstance(self.rows, slice) else self.rows[rows])
 
     def name(self, column: int) -> str:
@@ -109,6 +120,15 @@ class Table:
     def read(self, columns: Any) -> Block:
         """Read the columns at these positions as numbers: a view where possible."""
         columns = np.asarray(columns)
+        is_small = not self.is_numeric_array and self.n_rows * self.n_columns <= _CELLS_PER_BLOCK
+        return self._whole.take(columns) if is_small else self._read(columns)
+
+    @cached_property
+    def _whole(self) -> Block:
+        """A table that fits in one block is converted only once, however often it is read."""
+        return self._read(np.arange(self.n_columns))
+
+    def _read(self, columns: np.ndarray) -> Block:
         batches = list(self.batches(columns))
         if len(batches) == 1 and _holds_numbers(batches[0]):
             return Block(columns, batches[0].cells)
@@ -181,6 +201,13 @@ def split_columns(columns: Any, n_rows: int, n_cells: int = _CELLS_PER_BLOCK) ->
     """Cut a list of positions into pieces of about `n_cells`, which bounds the memory in use."""
     step = min(math.ceil(n_cells / n_rows), _COLUMNS_PER_BLOCK)
     return [np.asarray(columns[start : start + step]) for start in range(0, len(columns), step)]
+
+
+def _as_number_or_text(level: Any) -> Any:
+    """Spell out an index's labels, which may be of any kind and mixture."""
+    if isinstance(level.dtype, nw.dependencies.get_pandas().PeriodDtype):
+        return level.dt.to_timestamp()
+    return level if level.dtype.kind in "biufmM" else level.astype(str)
 
 
 def _holds_numbers(batch: Batch) -> bool:

@@ -1,5 +1,6 @@
 """A selection in a table, or in words."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from .._boruta.decision import TENTATIVE
 from .._boruta.history import STATISTICS
 from .._boruta.loop import Boruta
 from .._boruta.selection import Selection
+from .._rows.structure import GIVEN, TIME_INDEX, RowStructure
 from .._support.optional import require
 
 if TYPE_CHECKING:
@@ -32,6 +34,25 @@ def summary_frame(selection: Selection, names: list[Any], support: np.ndarray) -
     if is_covariate.any():
         frame["covariate"] = is_covariate
     return frame.iloc[np.lexsort((-boruta.history.medians(), ~is_covariate))]
+
+
+def explain_structure(structure: RowStructure, name_of: Callable[[int], str]) -> str | None:
+    """Say what was found about the rows, unless the user has said as much."""
+    found = [source for source in structure.sources if source not in (GIVEN, TIME_INDEX)]
+    if not found:
+        return None
+    trends = ""
+    if len(wandering := structure.wandering_columns):
+        trends = (
+            f" Columns that drift, such as {name_of(int(wandering[0]))}, were judged by how they "
+            "depart from their trend."
+        )
+    return (
+        f"Neighbouring rows resemble each other when taken by {' and by '.join(found)}, as in a "
+        "time series or a subject's visits. That makes unrelated columns look relevant, so such "
+        f'rows were kept together in the test.{trends} Pass rows="ordered" to silence this, groups '
+        'to say which rows belong together, or rows="independent" if none do.'
+    )
 
 
 def explain_too_few_runs(boruta: Boruta, max_runs: int, p_value: float, fdr: float | None) -> str:

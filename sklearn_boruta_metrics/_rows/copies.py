@@ -5,16 +5,16 @@ other rows that agree in all but a part of the columns. A copy has none.
 """
 
 import itertools
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from .._input.dataset import Dataset
 from .._input.table import Table
-from .row_hashes import hash_cells, hash_columns
+from .._input.target import Kind
+from .row_hashes import hash_cells, hash_columns, sampled_rows
 
 _HARMLESS = 0.04  # copies of the average row, which is what they add to a test's variance
-_SAMPLE = 24  # times the root of the rows, in which harmful copies leave a dozen pairs or more
 _FIRST_COLUMNS = 2
 _PARTS = 4
 _IDENTIFYING = 0.98  # the share of the distinct rows that a measured value tells apart
@@ -22,30 +22,31 @@ _FEWEST_DISTINCT = 20  # fewer are the cells of a design rather than a sample
 _FEW_DISTINCT, _OFTEN = 256, 4
 _FEWEST_TO_GENERALISE = 5
 _BEYOND_NATURE = 0.2  # the share of isolated rows that repeat
+_FEW_SINGLES = 0.25  # of the share in another class
 
 
-def find_originals(data: Dataset) -> np.ndarray | None:
+def find_originals(data: Dataset, row_numbers: Sequence[int] = ()) -> np.ndarray | None:
     """Return the row that stands for each row, or None if there are no copies that matter.
 
-    A copy agrees with its original in X, y and the group.
+    A copy agrees with its original in y, the groups and every column but the `row_numbers`.
     """
-    table, labels = data.table, data.target.values
-    if data.groups is not None:
-        labels = np.vstack([labels, data.groups])
-    if not _has_repeats(table, labels):
+    table, columns = data.table, np.setdiff1d(np.arange(data.table.n_columns), row_numbers)
+    given = [codes for codes in (data.groups, data.periods) if codes is not None]
+    labels = np.vstack([data.target.values, *given])
+    if not len(columns) or not _has_repeats(table, columns, labels):
         return None
 
-    edges = np.unique(np.linspace(0, table.n_columns, _PARTS + 1).round().astype(int)).tolist()
-    parts = np.array(
-        [_hash_labels(labels, table)]
-        + [hash_columns(table, start, stop) for start, stop in itertools.pairwise(edges)]
-    )
+    quarters = np.array_split(columns, min(_PARTS, len(columns)))
+    parts = np.array([_hash_labels(labels, table), *(hash_columns(table, q) for q in quarters)])
     _, firsts, codes, counts = np.unique(
         parts.sum(axis=0), return_index=True, return_inverse=True, return_counts=True
     )
     if len(counts) < _FEWEST_DISTINCT:
         return None
-    n_kept = np.where(_are_copied(parts[:, firsts], counts), 1, counts // _times_stacked(counts))
+    n_kept = counts
+    if data.target.kind is Kind.CLASSES:
+        n_kept = _before_oversampling(counts, data.target.values[0, firsts])
+    n_kept = np.where(_are_copied(parts[:, firsts], n_kept), 1, n_kept // _times_stacked(n_kept))
     if np.sum(counts * (counts / n_kept - 1)) < _HARMLESS * table.n_rows:
         return None
 
@@ -58,20 +59,16 @@ def find_originals(data: Dataset) -> np.ndarray | None:
     return originals
 
 
-def _has_repeats(table: Table, labels: np.ndarray) -> bool:
+def _has_repeats(table: Table, columns: np.ndarray, labels: np.ndarray) -> bool:
     """Look for equal rows in a sample, reading no more columns than it takes to tell them apart."""
-    n_rows = table.n_rows
-    n_sampled = min(int(_SAMPLE * math.sqrt(n_rows)), n_rows)
-    if 2 * n_sampled < n_rows:
-        rows = np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))
-        table, labels = table.take_rows(rows), labels[:, rows]
-    hashes = _hash_labels(labels, table)
+    n_rows, rows = table.n_rows, sampled_rows(table.n_rows)
+    table, hashes = table.take_rows(rows), _hash_labels(labels[:, rows], table)
     harmless = _HARMLESS / 2 * len(hashes) ** 2 / n_rows  # halved, for the sample's luck
     start, stop = 0, _FIRST_COLUMNS
     while _count_equal_pairs(hashes) > harmless:
-        if start >= table.n_columns:
+        if start >= len(columns):
             return True
-        hashes += hash_columns(table, start, stop)
+        hashes += hash_columns(table, columns[start:stop])
         start, stop = stop, 4 * stop
     return False
 
@@ -118,6 +115,28 @@ def _ways_to_miss(parts: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
 
 def _count_distinct(hashes: np.ndarray) -> int:
     return 1 + int(np.count_nonzero(np.diff(np.sort(hashes))))
+
+
+def _before_oversampling(counts: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Return the counts that the distinct rows had before any class was oversampled.
+
+    Where rows are so varied that most occur once, a class that is no larger has such rows too
+    (Good, 1953). If it has hardly any, its typical row was a single one before it was copied.
+    """
+    classes = np.unique(classes, return_inverse=True)[1]
+    n_distinct, sizes = np.bincount(classes), np.bincount(classes, counts)
+    share_single = np.bincount(classes, counts == 1) / np.maximum(n_distinct, 1)
+    reference = (share_single * sizes).argmax()
+    is_oversampled = (
+        (share_single[reference] > 1 / 2)
+        & (share_single < _FEW_SINGLES * share_single[reference])
+        & (sizes < 2 * sizes[reference])
+        & (n_distinct >= _FEWEST_DISTINCT)
+    )
+    before = counts.copy()
+    for members in classes == np.flatnonzero(is_oversampled)[:, None]:
+        before[members] = np.maximum(np.round(counts[members] / np.median(counts[members])), 1)
+    return before
 
 
 def _times_stacked(counts: np.ndarray) -> int:

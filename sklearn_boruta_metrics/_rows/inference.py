@@ -1,58 +1,67 @@
-"""Find out how the rows belong together, where the user has not said."""
+"""Put together how the rows belong together, from what was given and what the table reveals."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from .._input.dataset import Dataset
-from .._support.callers import warn_at_caller
+from .assignment import assign_columns
 from .copies import find_originals
-from .order import blocks, measure_resemblance
-from .structure import RowStructure
+from .covariate_fit import CovariateFit
+from .groupings import Groupings
+from .keys import KeySearch
+from .profiles import Profiles
+from .strata import make_strata
+from .structure import FILE_ORDER, GIVEN, Copies, Grouping, RowStructure, by_subject, in_time
 
 _LARGEST_WEIGHT = 1e290  # leaves room for a sum over all the rows
 
 
-def find_structure(
-    data: Dataset, rows: str, keeps_copies: bool = False, warns: bool = True
-) -> tuple[Dataset, RowStructure]:
-    """Return the rows to test on, and how they belong together.
+def find_structure(data: Dataset, rows: str) -> tuple[Dataset, RowStructure]:
+    """Return the distinct rows, and how they belong together. `rows` is the selector's."""
+    search, copies = None, None
+    if rows != "independent":
+        search = KeySearch(data)
+        if (originals := find_originals(data, search.row_numbers())) is not None:
+            data, copies = _merge_copies(data, originals)
+            search = KeySearch(data)
 
-    Copies of a row are merged into its weight or, with `keeps_copies`, stay together as a group.
-    """
-    structure = RowStructure("independent" if data.groups is None else "grouped", data.groups)
-    if rows == "independent":
-        return data, structure
+    fit = CovariateFit(data) if len(data.covariates) else None
+    profiles = Profiles(data, fit)
+    collected = Groupings(profiles, _given_groupings(data))
+    if search is not None:
+        collected.search(search)
+    groupings = collected.found
+    if rows == "ordered" and not groupings:
+        in_file = np.arange(data.table.n_rows)
+        groupings = [in_time(Grouping(FILE_ORDER, in_file, in_file))]
 
-    distinct, places = _merge_copies(data)
-    structure = replace(structure, groups=distinct.groups)
+    if periods := next((each for each in groupings if each.is_time), None):
+        # A subject's rows are rotated, which keeps their memory only if they are in order of time.
+        groupings = [
+            each if each.is_time else by_subject(each.source, each.units, periods.members)
+            for each in groupings
+        ]
+
+    structure = RowStructure(
+        tuple(groupings), covariate_fit=fit, keys=collected.keys, copies=copies
+    )
+    if fit is not None:
+        structure = replace(structure, strata=make_strata(fit.cells, structure.groups))
+    return data, assign_columns(profiles, structure) if groupings else structure
+
+
+def _given_groupings(data: Dataset) -> list[Grouping]:
     if data.groups is None:
-        resemblance = measure_resemblance(distinct)
-        if rows == "ordered" or resemblance is not None:
-            groups = blocks(distinct.table.n_rows, resemblance)
-            structure = RowStructure("ordered", groups.astype(np.int32))
-        if warns and rows == "auto" and resemblance is not None and not data.table.has_time_index:
-            warn_at_caller(
-                "Neighbouring rows resemble each other, in y and in columns such as "
-                f"{data.table.name(resemblance.column)}, as in a time series or a subject's "
-                "visits. That makes unrelated columns look relevant, so the rows were tested "
-                'in blocks. Pass rows="ordered" to silence this, groups to say which rows '
-                'belong together, or rows="independent" if their order means nothing.'
-            )
-
-    if places is None:
-        return data, structure
-    if not keeps_copies:
-        return distinct, replace(structure, counts_copies=data.weights is None)
-    groups = places if structure.groups is None else structure.groups[places]
-    return data, replace(structure, groups=groups.astype(np.int32))
+        return []
+    if data.periods is None:
+        return [by_subject(GIVEN, data.groups)]
+    periods = by_subject(GIVEN, np.unique(data.periods, return_inverse=True)[1])
+    return [by_subject(GIVEN, data.groups), in_time(periods)]
 
 
-def _merge_copies(data: Dataset) -> tuple[Dataset, np.ndarray | None]:
-    """Return the distinct rows, weighted by all that they stand for, and each row's place there."""
-    originals = find_originals(data)
-    if originals is None:
-        return data, None
+def _merge_copies(data: Dataset, originals: np.ndarray) -> tuple[Dataset, Copies]:
+    """Give each distinct row the weight of all that it stands for."""
     is_original = originals == np.arange(len(originals))
     places = (np.cumsum(is_original) - 1)[originals]
     weights: np.ndarray | None
@@ -61,4 +70,5 @@ def _merge_copies(data: Dataset) -> tuple[Dataset, np.ndarray | None]:
         weights = counts if np.ptp(counts) else None
     else:
         weights = np.bincount(places, data.weights / max(data.weights.max() / _LARGEST_WEIGHT, 1))
-    return replace(data.take_rows(np.flatnonzero(is_original)), weights=weights), places
+    distinct = replace(data.take_rows(np.flatnonzero(is_original)), weights=weights)
+    return distinct, Copies(places, data.weights)

@@ -1,149 +1,106 @@
-"""Tell whether neighbouring rows resemble each other enough to fool the test, and cut blocks.
+"""Tell whether, in some order, neighbouring rows resemble each other enough to fool the test.
 
-Chance correlations grow when y and a column both vary slowly along the rows. Sorting makes
-neighbours alike too, but only through the values sorted by. So a column counts only for what
-neither y nor a sorted column explains.
+Chance correlations grow when y and a column both vary slowly along the rows (Bartlett, 1935).
+Sorting makes neighbours alike too, but only through the values sorted by. So a column counts only
+for what neither y nor a sorted column explains.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from .._input.cells import factorize
-from .._input.dataset import Dataset
-from .._input.table import Table
-from .._input.target import Kind, Target
-from .series import count_sorted_pieces, inflation, residuals, serial_z, spectra, winsorise
-from .subjects import find_subjects
+from .._statistics import error_rates
+from .profiles import Profiles, Series
+from .series import (
+    N_STRETCHES,
+    broken_line_residuals,
+    serial_score,
+    spectra,
+    variance_inflation,
+    wandering,
+)
 
 _FEWEST_ROWS = 40
-_FEWEST_BLOCKS = 10
-_ROWS_PER_INFLATION = 10  # in a block; in shorter ones, shadows lose too much of the memory
-_HARMLESS_INFLATION = 1.3
-_SIGNIFICANT_Z = 3.3  # independent values reach it about once in 300 series
-_LEAST_LEFT = 0.02  # of a series' variance; less may be the misfit of its explanation
-_FEWEST_UNUSUAL = 8  # rows; fewer can lie together by luck
-_SUSPECTS, _KEYS = 32, 4  # the most columns that get a closer look, and that explain the others
-_SINGLED_CLASSES = 6
-_SPARSE_CELLS = 2**21
+_LEAST_LEFT = 0.002  # of a series' variance; less may be the misfit of its explanation
+_FEWEST_UNUSUAL = 8  # rows; fewer can lie together by chance
+_SUSPECTS, _SORTED = 32, 4  # the most columns that are examined closely, and that explain others
 
 
 class Resemblance(NamedTuple):
-    """How neighbouring rows are alike."""
+    """How neighbouring rows are alike. The series are profiles, in the order that was tried."""
 
-    column: int  # the one most affected
-    inflation: float  # the factor on the variance of its chance link to y
-    subjects: np.ndarray | None  # a number for each row, if the rows come in clear runs
+    y: Series
+    is_y_sorted: bool
+    columns: np.ndarray  # those that would fool the test, worst first, a column to a row
+    is_trend: bool  # whether one of them surely wanders, beyond what y explains
+    sorted_column: int | None  # the position of the column that the rows seem to be sorted by
 
 
-class _Column(NamedTuple):
+class _Sorted(NamedTuple):
+    """A column in sorted pieces. The likeliest reason for the order comes first."""
+
+    is_no_time: bool
+    n_pieces: int
     position: int
     values: np.ndarray
-    is_category: bool
-    scores: np.ndarray
-    inflation: float
 
 
-def blocks(n_rows: int, resemblance: Resemblance | None) -> np.ndarray:
-    """Number runs of rows that outlast the resemblance, as far as there are enough of them."""
-    if resemblance is not None and resemblance.subjects is not None:
-        return resemblance.subjects
-    memory = 0 if resemblance is None else _ROWS_PER_INFLATION * resemblance.inflation
-    n_blocks = max(int(n_rows / max(memory, math.sqrt(n_rows))), _FEWEST_BLOCKS)
-    return np.arange(n_rows) * min(n_blocks, n_rows) // n_rows
+def measure_resemblance(profiles: Profiles, order: np.ndarray, is_time: bool) -> Resemblance | None:
+    """Return None if this order of the rows is harmless. X is read only if y's order is suspect.
 
-
-def measure_resemblance(data: Dataset) -> Resemblance | None:
-    """Return None if the order of the rows is harmless. X is read only if y's order is suspect."""
-    table, target, covariates = data.table, data.target, data.covariates
-    if table.n_rows < _FEWEST_ROWS or (y := _most_serial_output(table, target)) is None:
+    With `is_time`, the order is known to be that of a series, and not one made by sorting.
+    """
+    n_rows, bar = len(order), error_rates.significant_score(profiles.data.table.n_columns)
+    if n_rows < _FEWEST_ROWS or not (y := profiles.most_serial_output(order, error_rates.SERIAL_Y)):
         return None
-    suspects, keys = _find_suspects(table, spectra(y.scores[None])[0], covariates)
-    if not suspects:
+    whole, in_pieces = _find_suspects(profiles, order, y, bar)
+    if not len(whole):
         return None
 
-    whole = np.array([column.scores for column in (y, *suspects)])
-    left = np.vstack([y.scores, residuals(whole[1:], y.values, y.is_category)])
-    for key in keys:
-        left = residuals(left, key.values, is_category=False)  # many levels may be subjects
-    for column in covariates[:_SUSPECTS].tolist():
-        block = table.read([column])
-        left = residuals(left, block.values[0], bool(block.categories))
-
+    is_time = is_time or not all(column.is_no_time for column in in_pieces)
+    left = apart_from_y = whole if is_time else y.residuals(whole)
+    for column in [] if is_time else in_pieces:
+        left = broken_line_residuals(left, column.values)  # many levels may be subjects
     shares, variances = spectra(left), left.var(axis=1)
-    bars = np.r_[_SIGNIFICANT_Z, np.full(len(suspects), _bar(table.n_columns))]
     fourth_moments = np.square(np.square(left - left.mean(axis=1, keepdims=True))).mean(axis=1)
-    is_serial = (
-        (serial_z(shares, table.n_rows) > bars)
+    fools = (
+        (serial_score(shares, n_rows) > bar)
+        & (variance_inflation(shares, shares, n_rows) > error_rates.HARMLESS_INFLATION)
         & (variances > _LEAST_LEFT * whole.var(axis=1))
-        & (table.n_rows * variances**2 > _FEWEST_UNUSUAL * fourth_moments)
+        & (n_rows * variances**2 > _FEWEST_UNUSUAL * fourth_moments)
     )
-    fools = is_serial[1:] & (inflation(shares[1:], shares[0], table.n_rows) > _HARMLESS_INFLATION)
-    if not (is_serial[0] and fools.any()):
+    if not fools.any():
         return None
-    worst = suspects[fools.argmax()]
-    return Resemblance(worst.position, worst.inflation, find_subjects(whole[1:][fools], y.scores))
-
-
-def _bar(n_series: int) -> float:
-    """Return the z that the most serial of so many independent series seldom reaches."""
-    return math.sqrt(_SIGNIFICANT_Z**2 + 2 * math.log(n_series))
-
-
-def _most_serial_output(table: Table, target: Target) -> _Column | None:
-    """Return None if y is in no order at all, or is simply sorted."""
-    outputs, are_classes = target.values, target.kind is Kind.CLASSES
-    scores = winsorise(outputs, range(len(outputs)) if are_classes else ())
-    sources = np.arange(len(outputs))
-    if are_classes and len(outputs) == 1 and len(target.classes[0]) > 2:
-        # Random scores may happen to blur the very classes that last.
-        singled = np.arange(min(len(target.classes[0]), _SINGLED_CLASSES))
-        scores = np.vstack([scores, outputs == singled[:, None]])
-        sources = np.zeros(len(scores), np.intp)
-    z = serial_z(spectra(scores), table.n_rows)
-    if z.max() < _bar(len(z)):
-        return None
-    # Whatever order is left within a class cannot be told from the class itself.
-    for values in [] if table.has_time_index else outputs[np.unique(sources[z >= _SIGNIFICANT_Z])]:
-        if count_sorted_pieces(factorize(values)[0] if are_classes else values):
-            return None
-    output = sources[z.argmax()]
-    return _Column(output, outputs[output], are_classes, scores[z.argmax()], 0)
+    is_y_sorted = not is_time and y.is_sorted
+    is_trend = N_STRETCHES * max(wandering(apart_from_y[fools]).max(), 0) ** 2 > bar
+    # Taking out a trend would leave nothing of a sorted column, so the first stands for the order.
+    is_whole = bool(in_pieces) and (
+        not in_pieces[0].is_no_time or wandering(y.profile[None])[0] > error_rates.WANDERING
+    )
+    columns = (apart_from_y if is_y_sorted else whole)[fools]
+    return Resemblance(
+        y, is_y_sorted, columns, is_trend, in_pieces[0].position if is_whole else None
+    )
 
 
 def _find_suspects(
-    table: Table, of_y: np.ndarray, covariates: np.ndarray
-) -> tuple[list[_Column], list[_Column]]:
-    """Return the columns that the order inflates most, worst first, and those that are sorted."""
-    suspects: list[_Column] = []
-    keys: list[tuple[int, int, _Column]] = []
-    for block in table.blocks(_worth_reading(table)):
-        positions = block.columns
-        scores = winsorise(block.values, block.categories)
-        shares = spectra(scores)
-        inflations = inflation(shares, of_y, table.n_rows)
-        is_serial = serial_z(shares, table.n_rows) > _bar(table.n_columns)
-        is_serial[list(block.categories)] = True  # sorted names look random once they are scores
-        for place in np.flatnonzero(is_serial & ~np.isin(positions, covariates)).tolist():
-            values, position = block.values[place].copy(), int(positions[place])
-            is_category = place in block.categories
-            column = _Column(position, values, is_category, scores[place].copy(), inflations[place])
-            if n_pieces := count_sorted_pieces(values):
-                keys.append((n_pieces, position, column))
-            else:
-                suspects.append(column)
-        suspects = sorted(suspects, key=lambda column: -column.inflation)[:_SUSPECTS]
-        keys = sorted(keys)[:_KEYS]
-    suspects = [column for column in suspects if column.inflation > _HARMLESS_INFLATION]
-    return suspects, [column for *_, column in keys]
-
-
-def _worth_reading(table: Table) -> np.ndarray:
-    """Return all the columns or, if sparse, those whose stored values most often adjoin."""
-    if not sparse.issparse(table.data):
-        return np.arange(table.n_columns)
-    adjoining = np.flatnonzero(np.diff(table.data.indices) == 1)
-    n_adjoining = np.diff(adjoining.searchsorted(table.data.indptr))
-    return np.argsort(-n_adjoining, kind="stable")[: max(_SPARSE_CELLS // table.n_rows, _SUSPECTS)]
+    profiles: Profiles, order: np.ndarray, y: Series, bar: float
+) -> tuple[np.ndarray, list[_Sorted]]:
+    """Return the profiles that the order inflates most, worst first, and the sorted columns."""
+    suspects: list[tuple[float, int, np.ndarray]] = []
+    in_pieces: list[_Sorted] = []
+    of_y = spectra(y.profile[None])[0]
+    for block, series in profiles.of_columns(profiles.examined):
+        series = profiles.adjusted(series).take(order, axis=1)
+        shares = spectra(series)
+        inflations = variance_inflation(shares, of_y, len(order))
+        for place in np.flatnonzero(serial_score(shares, len(order)) > bar).tolist():
+            cells, position = block.categories.get(place), block.columns[place]
+            values = (cells.codes() if cells else block.values[place])[order].astype(np.float64)
+            column = Series(values, cells is not None, series[place].copy())
+            if n_pieces := column.n_sorted_pieces:
+                in_pieces.append(_Sorted(place not in block.times, n_pieces, int(position), values))
+            elif inflations[place] > error_rates.HARMLESS_INFLATION:
+                suspects.append((-inflations[place], position, column.profile))
+        suspects, in_pieces = sorted(suspects)[:_SUSPECTS], sorted(in_pieces)[:_SORTED]
+    return np.array([profile for *_, profile in suspects]), in_pieces

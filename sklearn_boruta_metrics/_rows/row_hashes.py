@@ -3,41 +3,44 @@
 A row's hash is the sum of its cells', so the hashes of ranges of columns add up, and zeros add 0.
 """
 
-from typing import Any
+import math
 
 import numpy as np
 from scipy import sparse
 
 from .._input.cells import labels_from_objects
+from .._input.containers import as_slice
 from .._input.table import Table, split_columns
 
+_SAMPLE = 24  # times the root of the rows
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def hash_columns(table: Table, start: int, stop: int) -> np.ndarray:
-    """Hash a range of columns. Text is compared, not parsed."""
-    stop = min(stop, table.n_columns)
+def sampled_rows(n_rows: int) -> np.ndarray:
+    """Return a sample in which rows that come in pairs still leave hundreds of pairs."""
+    n_sampled = int(_SAMPLE * math.sqrt(n_rows))
+    if 2 * n_sampled >= n_rows:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))
+
+
+def hash_columns(table: Table, columns: np.ndarray) -> np.ndarray:
+    """Hash some columns. Text is compared, not parsed."""
     if sparse.issparse(table.data):
-        return _hash_sparse(table.data, start, stop)[table.rows]
+        part = table.data[:, as_slice(columns)]
+        scrambled = sparse.csc_array((_scrambled(part.data), part.indices, part.indptr), part.shape)
+        return (scrambled @ _multipliers(columns))[table.rows]
     hashes = np.zeros(table.n_rows, np.uint64)
-    for some in split_columns(np.arange(start, stop), table.n_rows):
+    for some in split_columns(columns, table.n_rows):
         for batch in table.batches(some):
-            columns = some[batch.places]
-            hashes += hash_cells(_as_numbers(batch.cells, table, columns), columns)
+            places = some[batch.places]
+            hashes += hash_cells(_as_numbers(batch.cells, table, places), places)
     return hashes
 
 
 def hash_cells(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Hash numbers, given a column to a row, with a distinct integer for each column."""
     return np.einsum("j,ji->i", _multipliers(columns), _scrambled(cells))
-
-
-def _hash_sparse(matrix: Any, start: int, stop: int) -> np.ndarray:
-    bounds = matrix.indptr[start : stop + 1]
-    stored = slice(bounds[0], bounds[-1])
-    parts = _scrambled(matrix.data[stored]), matrix.indices[stored], bounds - bounds[0]
-    scrambled = sparse.csc_array(parts, shape=(matrix.shape[0], stop - start))
-    return scrambled @ _multipliers(np.arange(start, stop))
 
 
 def _as_numbers(cells: np.ndarray, table: Table, columns: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Make shadows: shuffle the rows in a way that a seed alone decides."""
+"""Make shadows: shuffle the rows as their structure allows, in a way that a seed alone decides."""
 
 from typing import Any
 
@@ -6,64 +6,129 @@ import numpy as np
 from scipy import sparse
 
 from .._support.jit import draw, kernel, read_only
-from .structure import RowStructure
+from .structure import Grouping, RowStructure, cut_stretches
 
 _SIZE_JITTER = 0.7  # groups trade values when their sizes are within about this log ratio
 
 
 class Shuffler:
-    """Shuffles row by row or, given group numbers from 0, group by group.
+    """Holds the *schemes* by which columns are shuffled, numbered from 0.
 
-    With groups, each group takes the values of another, rotated by a random step, and repeated or
-    cut to fit. A value shared by a group stays shared, and neighbouring rows stay neighbours.
-    Repeats would make a column that varies within groups look more like a group's own trait, so
-    such a column moves only between groups of similar size.
+    The first moves single rows, within any strata. Then each grouping has two: one for columns that
+    are constant within subjects and one for those that vary, or one with long stretches of time and
+    one with short ones.
     """
 
-    def __init__(self, structure: RowStructure) -> None:
-        self.groups = groups = structure.groups
-        if groups is not None:
-            sizes = np.bincount(groups)
-            self._members = np.argsort(groups, kind="stable")
-            self._bounds = np.concatenate([[0], np.cumsum(sizes)])
-            self._first_member = self._members[self._bounds[groups]]
-            self._size_keys = np.log(sizes) / _SIZE_JITTER
+    def __init__(self, structure: RowStructure, n_rows: int) -> None:
+        self.groupings, self.strata = structure.groupings, structure.strata
+        self._grouping_of, self._is_brief = structure.grouping_of, structure.has_short_memory
+        self._schemes: list[Any] = [_RowShuffle(self.strata, n_rows)]
+        for each in self.groupings:
+            if each.stretches is None:
+                self._schemes += [_SubjectTrade(each, self.strata, flag) for flag in (False, True)]
+            else:
+                self._schemes += [
+                    _StretchShuffle(each, cuts[-1] + 1)
+                    for cuts in (each.stretches, cut_stretches(each.n_units))
+                ]
 
-    def donors(self, seeds: np.ndarray, varies: np.ndarray, n_rows: int) -> np.ndarray:
-        """Return, for each seed, the row that each row takes its value from."""
-        if self.groups is not None:
-            return self._trade_groups(seeds, varies, backwards=False)
-        donors = np.empty((len(seeds), n_rows), np.int32)
-        for inverse, takers in zip(donors, self.takers(seeds, varies, n_rows), strict=True):
-            inverse[takers] = np.arange(n_rows, dtype=np.int32)
-        return donors
+    @property
+    def is_free(self) -> bool:
+        """Whether any row can take the place of any other."""
+        return not self.groupings and self.strata is None
 
-    def takers(self, seeds: np.ndarray, varies: np.ndarray, n_rows: int) -> np.ndarray:
-        """Return the reverse of `donors`, which makes the same shadows by moving y instead of X."""
-        if self.groups is not None:
-            return self._trade_groups(seeds, varies, backwards=True)
-        takers = np.empty((len(seeds), n_rows), np.int32)
-        _permute(read_only(np.ascontiguousarray(seeds)), takers)
-        return takers
+    @property
+    def crossed_schemes(self) -> range:
+        """A scheme of each grouping that suits any column, if there are several groupings."""
+        return range(2, len(self._schemes), 2) if len(self.groupings) > 1 else range(0)
 
-    def varies_within_groups(self, columns: Any) -> np.ndarray:
-        """Tell, for each row of `columns`, whether any group holds two different values."""
-        if self.groups is None:
-            return np.zeros(len(columns), np.bool_)
-        if sparse.issparse(columns):
-            return _varies_where_stored(sparse.coo_array(columns), self.groups)
-        return differ(columns, columns.take(self._first_member, axis=1))
+    def schemes(self, columns: np.ndarray, values: Any) -> np.ndarray:
+        """Return the scheme of each column. `values`, dense or sparse, has a row for each."""
+        chosen = np.zeros(len(columns)) if self._grouping_of is None else self._grouping_of[columns]
+        schemes = np.zeros(len(columns), np.int8)
+        for number, grouping in enumerate(self.groupings):
+            if not (is_chosen := chosen == number).any():
+                continue
+            if grouping.is_time:
+                variant = False if self._is_brief is None else self._is_brief[columns]
+            else:
+                variant = varies_within(values, grouping.units)
+            schemes = np.where(is_chosen, 1 + 2 * number + variant, schemes)
+        return schemes
 
-    def _trade_groups(self, seeds: np.ndarray, varies: np.ndarray, backwards: bool) -> np.ndarray:
-        n_groups = len(self._size_keys)
-        uniform = np.array([np.random.default_rng(seed).random((3, n_groups)) for seed in seeds])
-        queues = np.argsort(uniform[:, :2] + varies[:, None, None] * self._size_keys)
-        takers, givers = queues[:, 0], queues[:, 1]
-        steps = (uniform[:, 2] * np.diff(self._bounds)[givers]).astype(np.int64)
-        trades = np.stack([givers, takers, -steps] if backwards else [takers, givers, steps], -1)
-        rows = np.empty((len(seeds), len(self._members)), np.int32)
-        _copy_groups(trades, read_only(self._members), read_only(self._bounds), rows)
-        return rows
+    def donors(self, seed: np.uint64, scheme: int) -> np.ndarray:
+        """Return the row that each row takes its value from."""
+        return self._schemes[scheme].rows(np.array([seed], np.uint64), backwards=False)[0]
+
+    def takers(self, seeds: np.ndarray, scheme: int) -> np.ndarray:
+        """Return, for each seed, the reverse of `donors`: the same shadow, made by moving y."""
+        return self._schemes[scheme].rows(seeds, backwards=True)
+
+
+class _RowShuffle:
+    def __init__(self, strata: np.ndarray | None, n_rows: int) -> None:
+        self._members = None if strata is None else np.argsort(strata, kind="stable")
+        self._bounds = np.array([0, n_rows]) if strata is None else _bounds(strata)
+
+    def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
+        orders = np.empty((len(seeds), self._bounds[-1]), np.int32)
+        _permute(read_only(np.ascontiguousarray(seeds)), read_only(self._bounds), orders)
+        if self._members is not None:
+            orders[:, self._members] = self._members.astype(np.int32)[orders]
+        if not backwards:
+            for order in orders:
+                order[order.copy()] = np.arange(len(order), dtype=np.int32)
+        return orders
+
+
+class _SubjectTrade:
+    """Each subject takes the values of another, rotated by a random step, repeated or cut to fit.
+
+    A value shared by a subject stays shared, and neighbours stay neighbours. Repeats would make a
+    column that varies within subjects look more like a trait, so such a column moves only between
+    subjects of similar size. Subjects that lie within strata stay there.
+    """
+
+    def __init__(self, grouping: Grouping, strata: np.ndarray | None, varies: bool) -> None:
+        self._members, self._bounds = grouping.members, _bounds(grouping.units)
+        self._queue_keys = varies * np.log(np.diff(self._bounds)) / _SIZE_JITTER
+        if strata is not None and not varies_within(strata[None], grouping.units)[0]:
+            self._queue_keys += (np.ptp(self._queue_keys) + 1) * _of_groups(strata, grouping.units)
+
+    def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
+        shape = 3, len(self._queue_keys)
+        uniform = np.array([np.random.default_rng(seed).random(shape) for seed in seeds])
+        queues = np.argsort(uniform[:, :2] + self._queue_keys)
+        takers, givers, turns = queues[:, 0], queues[:, 1], uniform[:, 2]
+        trades = (givers, takers, -turns) if backwards else (takers, givers, turns)
+        return _trade(*trades, self._members, self._bounds)
+
+
+class _StretchShuffle:
+    """Cut a series at random into about equal stretches, and join them in another order.
+
+    The cuts move from shuffle to shuffle, so that a cycle such as the weekday falls out of step.
+    Each period takes the rows of its donor, rotated so that no subject meets its own values again.
+    """
+
+    def __init__(self, grouping: Grouping, n_stretches: int) -> None:
+        self._members, self._bounds = grouping.members, _bounds(grouping.units)
+        self._n_stretches = n_stretches
+
+    def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
+        return np.array([self._rows(np.random.default_rng(seed), backwards) for seed in seeds])
+
+    def _rows(self, rng: np.random.Generator, backwards: bool) -> np.ndarray:
+        n_units, count = len(self._bounds) - 1, self._n_stretches
+        starts = ((np.arange(count) + rng.random(count)) * n_units / count).astype(np.int64)
+        order = rng.permutation(count)
+        starts, lengths = starts[order], np.diff(starts, append=starts[0] + n_units)[order]
+        takers = np.arange(n_units)
+        givers = (takers + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)) % n_units
+        turns = rng.random(n_units) if n_units < len(self._members) else np.zeros(1)
+        if backwards:
+            takers, givers, turns = givers, takers, -turns
+        return _trade(takers[None], givers[None], turns[None], self._members, self._bounds)[0]
 
 
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -71,21 +136,60 @@ def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
     return ((columns != others) & ~(np.isnan(columns) & np.isnan(others))).any(axis=1)
 
 
-def _varies_where_stored(columns: sparse.coo_array, groups: np.ndarray) -> np.ndarray:
-    """Find the columns with a value, other than 0, that fills only part of a group."""
-    cells = np.array([columns.row, groups[columns.col], columns.data])[:, columns.data != 0]
-    (column, group, _), counts = np.unique(cells, axis=1, return_counts=True)
-    return np.isin(np.arange(columns.shape[0]), column[counts < np.bincount(groups)[group]])
+def varies_within(columns: Any, groups: np.ndarray) -> np.ndarray:
+    """Tell, for each row of `columns`, whether any group holds two different values."""
+    if not sparse.issparse(columns):
+        return differ(columns, columns.take(_of_groups(np.arange(len(groups)), groups)[groups], 1))
+    # A value other than 0 has to fill its group.
+    stored, sizes = sparse.coo_array(columns), np.bincount(groups)
+    owners, rows, values = (
+        part[stored.data != 0] for part in (stored.row, stored.col, stored.data)
+    )
+    cells, inverse, counts = np.unique(
+        owners.astype(np.int64) * len(sizes) + groups[rows], return_inverse=True, return_counts=True
+    )
+    is_mixed = counts < sizes[cells % len(sizes)]
+    is_mixed[inverse[differ(values[:, None], _of_groups(values, inverse)[inverse, None])]] = True
+    return np.isin(np.arange(columns.shape[0]), cells[is_mixed] // len(sizes))
+
+
+def _of_groups(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the value of one row of each group."""
+    picked = np.empty(groups.max(initial=0) + 1, values.dtype)
+    picked[groups] = values
+    return picked
+
+
+def _bounds(codes: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(np.bincount(codes))])
+
+
+def _trade(
+    takers: np.ndarray,
+    givers: np.ndarray,
+    turns: np.ndarray,
+    members: np.ndarray,
+    bounds: np.ndarray,
+) -> np.ndarray:
+    """Give each taker's members those of its giver, from a share `turns` of the way round."""
+    steps = (turns * np.diff(bounds)[givers]).astype(np.int64)
+    rows = np.empty((len(takers), len(members)), np.int32)
+    trades = np.ascontiguousarray(np.stack([takers, givers, steps], -1), np.int64)
+    _copy_groups(trades, read_only(members), read_only(bounds), rows)
+    return rows
 
 
 @kernel
-def _permute(seeds: np.ndarray, orders: np.ndarray) -> None:
+def _permute(seeds: np.ndarray, bounds: np.ndarray, orders: np.ndarray) -> None:
+    """Shuffle the numbers between each two bounds, by Fisher and Yates's method."""
     for order in range(len(orders)):
         state = seeds[order]
-        for row in range(orders.shape[1]):
-            state, pick = draw(state, row + 1)
-            orders[order, np.uint64(row)] = orders[order, np.uint64(pick)]
-            orders[order, np.uint64(pick)] = row
+        for stratum in range(len(bounds) - 1):
+            start = bounds[stratum]
+            for row in range(start, bounds[stratum + 1]):
+                state, pick = draw(state, row - start + 1)
+                orders[order, np.uint64(row)] = orders[order, np.uint64(start + pick)]
+                orders[order, np.uint64(start + pick)] = row
 
 
 @kernel

@@ -8,24 +8,40 @@ import math
 
 import numpy as np
 
+from .._statistics.error_rates import KEY_CORRELATION
+
 _TRIAL_ROWS = 4096
 _FEWEST_SUBJECTS = 8
 _LEAST_NOISE = 0.003  # of a column's variance
 _QUARTILE_OF_JUMPS = 0.2  # the lower one of the squared jumps of normal noise, over its variance
-_CLEAR_Z = 4
+_JUMP_Z = 4
 _MOST_CARRY_OVER = 0.4  # the correlation between neighbours across the cuts, over that elsewhere
 _MOST_ALIKE = 0.2  # the correlation between neighbouring subjects' means
 
 
-def find_subjects(columns: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-    """Number the runs of rows over which the columns hold a level, if y bears them out."""
-    if len(y) > 4 * _TRIAL_ROWS and not _are_clean(columns[:, :_TRIAL_ROWS], y[:_TRIAL_ROWS]):
+def find_subjects(columns: np.ndarray, y: np.ndarray | None) -> np.ndarray | None:
+    """Number the runs of rows over which the columns hold a level, if y bears them out.
+
+    A y that is sorted cannot, so pass None. The columns must then be as nearly constant within
+    the runs as they would have to be within a key's levels.
+    """
+    n_rows = columns.shape[1]
+    trial = slice(_TRIAL_ROWS)
+    if y is not None and n_rows > 4 * _TRIAL_ROWS and not _are_clean(columns[:, trial], y[trial]):
         return None
     starts = _level_runs(columns)
-    sizes = np.diff(starts, append=len(y))
-    if len(starts) < _FEWEST_SUBJECTS or not _y_starts_afresh(y, starts):
+    sizes = np.diff(starts, append=n_rows)
+    if len(starts) < _FEWEST_SUBJECTS:
         return None
     means = np.add.reduceat(columns, starts, axis=1) / sizes
+    if y is None:
+        within = np.square(columns - means.repeat(sizes, axis=1)).sum() / max(
+            n_rows - len(sizes), 1
+        )
+        if 2 * len(sizes) > n_rows or within > (1 - KEY_CORRELATION) * columns.var(axis=1).sum():
+            return None
+    elif not _y_starts_afresh(y, starts):
+        return None
     means -= means.mean(axis=1, keepdims=True)
     if np.sum(means[:, 1:] * means[:, :-1]) > _MOST_ALIKE * np.sum(means**2):
         return None  # they are steps of a longer series, such as the days in a table of hours
@@ -44,15 +60,15 @@ def _y_starts_afresh(y: np.ndarray, starts: np.ndarray) -> bool:
     across = likeness[starts[1:] - 1]
     n_within = len(likeness) - len(across)
     within = (likeness.sum() - across.sum()) / max(n_within, 1)
-    luck = across.std() / math.sqrt(len(across))
-    return bool(across.mean() < min(_MOST_CARRY_OVER * within + luck, within - 2 * luck))
+    error = across.std() / math.sqrt(len(across))
+    return bool(across.mean() < min(_MOST_CARRY_OVER * within + error, within - 2 * error))
 
 
 def _level_runs(columns: np.ndarray) -> np.ndarray:
     """Join neighbouring runs while noise explains their difference; return each one's first row."""
     n_columns, n_rows = columns.shape
     sums, starts = columns.T / np.sqrt(_noise(columns)), np.arange(n_rows)
-    bar = n_columns + _CLEAR_Z * math.sqrt(2 * n_columns) + math.log(n_rows)
+    bar = n_columns + _JUMP_Z * math.sqrt(2 * n_columns) + math.log(n_rows)
     rng = np.random.default_rng(0)
     while len(starts) > 1:
         sizes = np.diff(starts, append=n_rows)

@@ -42,6 +42,7 @@ SHAPES = ShapePenalties()
 SIDE_VIEW = 4.0  # its spread, or its values apart from a frequent one
 TAIL_VIEW = 6.0  # its top or bottom 1%
 CODE_VIEW = 2.0  # its values as classes
+LOCAL_VIEW = 2.0  # how it departs from its subject's level, or from its trend
 RESIDUAL_VIEW = 3.0  # what the significant columns leave of it
 
 # The search for interactions and the forest raise only the columns' scores. In return the shadows
@@ -58,6 +59,26 @@ FOREST_ERROR_PADDING = 2.0  # times the lower quartile of the columns' standard 
 
 # Early stopping gives up on a column whose chance of being confirmed is below this.
 HOPELESS_CHANCE = 0.02
+
+
+# Rows that belong together.
+
+# Rows count as independent while they add no more than this factor to a test's variance.
+HARMLESS_INFLATION = 1.3
+# The columns are examined if y's `serial_score` is above this, as that of one in ten independent
+# targets is. It is the test on the columns that keeps false alarms rare.
+SERIAL_Y = 6.0
+# Subjects in a row are a series if their means' lag correlation has this z, as one in 40 does.
+SERIAL_UNITS_Z = 2.0
+# A stretch is this many times as long as the variance inflation. Shadows lose their memory at each
+# cut, and with it a few hundredths of their variance.
+UNITS_PER_INFLATION = 10
+# Correlations between neighbouring thirtieths of a series. Above the first it wanders; independent
+# values get there once in 700 times. Below the second, which nine in ten of them are, it does not.
+WANDERING, SETTLED = 0.5, 0.25
+# Other columns must be this correlated within a key's levels or, given many, this over the levels.
+KEY_CORRELATION, KEY_LEVELS = 2 / 3, 20
+KEY_JUMP = 2.0  # how much more their squared steps must be where a sorted number changes
 
 
 # The short list and `explain`.

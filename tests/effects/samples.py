@@ -6,4 +6,4 @@ from sklearn_boruta_metrics._rows.structure import RowStructure
 
 def sample_of(X, y, size=4096, seed=0, **metadata):
     data = read_dataset(read_table(X), y, **metadata)
-    return Sample.draw(data, RowStructure(groups=data.groups), size, seed)
+    return Sample.draw(data, RowStructure.of_groups(data.groups), size, seed)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from helpers import assert_same_fit, fit
+from helpers import assert_same_fit, fit, thorough
 from signals import SIGNALS
 from sklearn_boruta_metrics._boruta.decision import REJECTED, TENTATIVE
 from sklearn_boruta_metrics._boruta.loop import Boruta
@@ -52,7 +52,11 @@ def worst_rates(make, rng, n_tables, n_others, **options):
     return rates(make, replay, n_tables, early_stopping=False, **options)
 
 
-@pytest.mark.parametrize("name", [*SIGNALS, "three_way", "many_classes", "redundant_copies"])
+LARGE = ("many_rows", "partner", "pair", "forty_classes")
+SMALL = sorted({*SIGNALS, "three_way", "many_classes", "redundant_copies"} - set(LARGE))
+
+
+@pytest.mark.parametrize("name", [*SMALL, *thorough(*LARGE)])
 def test_each_signal_is_found(rng, name):
     def make(rng):
         X, y, n_relevant = (SIGNALS | HARDER)[name](rng)
@@ -63,6 +67,7 @@ def test_each_signal_is_found(rng, name):
     assert n_false <= 2
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name", sorted(set(VARIATIONS) - {"far_outliers", "trends_within_patients"})
 )
@@ -125,7 +130,7 @@ def test_the_forest_finds_what_no_scan_can(rng):
     assert rates(make, rng, 4, n_estimators=2)[0] < 0.5
 
 
-@pytest.mark.parametrize("kind", ["amounts", "classes", "weights", "groups", "rare"])
+@pytest.mark.parametrize("kind", ["amounts", "weights", *thorough("classes", "groups", "rare")])
 def test_noise_is_confirmed_about_once_in_three_fits(rng, kind):
     def make(rng):
         X, y, groups = rng.normal(size=(300, 25)), rng.normal(size=300), np.arange(300) // 6

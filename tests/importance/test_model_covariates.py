@@ -1,5 +1,7 @@
 """With a model or a callable, a column is judged by what it adds to the covariates."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -70,7 +72,7 @@ def first_table(X, y, covariates, groups=None):
 
 
 @pytest.mark.parametrize("container", [lambda frame: frame, pl.from_pandas])
-def test_categories_and_gaps_keep_their_values_and_stop_tracking(rng, container):
+def test_numbers_stop_tracking_and_a_categorys_shadows_track_as_it_does(rng, container):
     batch = rng.integers(12, size=1200)
     X = pd.DataFrame(
         {
@@ -85,12 +87,16 @@ def test_categories_and_gaps_keep_their_values_and_stop_tracking(rng, container)
     seen = first_table(container(X), rng.normal(size=1200), [5])
     assert type(seen) is type(container(X))
     assert list(seen.columns[:6]) == ["batch", *X.columns[:5]]
+    for place, name in enumerate(["nested", "leaning"]):
+        assert list(seen[name]) == list(X[name]) != list(seen[f"shadow_{place}"])
+        assert Counter(zip(batch, X[name], strict=True)) == Counter(
+            zip(batch, seen[f"shadow_{place}"], strict=True)
+        )
     seen = pd.DataFrame({name: list(seen[name]) for name in X})
     assert (seen["batch"] == X["batch"]).all()
-    assert (seen["free"] == X["free"]).mean() > 0.7
     for name in X:
         assert seen[name].value_counts().to_dict() == X[name].value_counts().to_dict()
-    for levels in (seen["nested"], seen["leaning"], seen["gaps"].isna(), seen["spread"].abs() > 2):
+    for levels in (seen["gaps"].isna(), seen["spread"].abs() > 2):
         assert chi2_contingency(pd.crosstab(levels, batch)).pvalue > 1e-4
 
 

@@ -40,30 +40,6 @@ def test_rows_are_kept_among_those_kept_before(convert):
     np.testing.assert_array_equal([block.values[0] for block in table.blocks(n_cells=10)], X.T)
 
 
-DAYS = pd.date_range("2024", periods=3)
-
-
-@pytest.mark.parametrize(
-    ("index", "expected"),
-    [
-        (DAYS, True),
-        (DAYS[::-1], True),
-        (DAYS[[0, 0, 1]].tz_localize("UTC"), True),
-        (DAYS.to_period(), True),
-        (DAYS - DAYS[0], True),
-        (DAYS[[0, 2, 1]], False),
-        (range(3), False),
-        (list("abc"), False),
-        (pd.MultiIndex.from_arrays([DAYS, DAYS]), False),
-    ],
-)
-def test_a_time_index_is_noticed(index, expected):
-    X = pd.DataFrame({"day": DAYS}).set_axis(index)
-    assert read_table(X).has_time_index is expected
-    assert not read_table(pl.from_pandas(X)).has_time_index
-    assert not read_table(X.to_numpy()).has_time_index
-
-
 def test_a_sparse_table_is_limited_by_what_it_stores(rng):
     places = rng.integers(50_000, size=(2, 1000))
     assert (

@@ -11,10 +11,12 @@ from sklearn_boruta_metrics import BorutaSelector
 from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
 from sklearn_boruta_metrics._rows import copies
+from sklearn_boruta_metrics._rows.keys import KeySearch
 
 
 def originals(X, y, weights=None, groups=None):
-    return copies.find_originals(read_dataset(read_table(X), y, weights, groups, for_callable=True))
+    data = read_dataset(read_table(X, is_passed_on=True), y, weights, groups, for_callable=True)
+    return copies.find_originals(data, KeySearch(data).row_numbers())
 
 
 def first_of_each(rows):
@@ -124,6 +126,30 @@ def test_rows_that_differ_in_y_their_group_or_the_last_column_are_no_copies(draw
     assert originals(np.c_[twice, np.arange(400) < 200], y_twice) is None
 
 
+@pytest.mark.parametrize("spell", [np.array, np.flip, lambda rows: [f"row {row}" for row in rows]])
+def test_a_row_number_does_not_tell_copies_apart(drawn, spell):
+    X, y, rows = drawn
+    numbered = pd.DataFrame(X[rows]).assign(number=spell(np.arange(500) + 7000))
+    np.testing.assert_array_equal(originals(numbered, y[rows]), first_of_each(rows))
+
+
+def test_an_amount_that_never_repeats_does_tell_rows_apart(drawn, rng):
+    X, y, rows = drawn
+    assert originals(np.c_[X[rows], rng.choice(10**6, 500, replace=False)], y[rows]) is None
+
+
+@pytest.mark.parametrize("times", [1, 5, 12])
+def test_an_oversampled_class_of_rare_flags_gets_its_size_back(rng, times):
+    sizes = []
+    for _ in range(5):
+        X, y = rng.random((1200, 24)) < 0.06, np.arange(1200) < 90
+        rows = np.r_[:1200, rng.integers(90, size=90 * (times - 1))]
+        found = originals(X[rows], y[rows])
+        distinct = np.arange(len(rows)) if found is None else np.unique(found)
+        sizes.append(np.bincount(y[rows][distinct]))
+    assert np.mean(sizes, axis=0) == pytest.approx([1110, 90], rel=0.2)
+
+
 def test_a_handful_of_copies_is_ignored(drawn):
     X, y, _ = drawn
     rows = np.r_[:200, 7, 9]
@@ -161,9 +187,9 @@ def test_public_sets_that_repeat_by_nature_all_stay(dataset, name, times):
 def test_distinct_rows_are_told_apart_by_their_first_columns(rng, monkeypatch):
     stops, hash_columns = [], copies.hash_columns
 
-    def spy(table, start, stop, *rows):
-        stops.append(stop)
-        return hash_columns(table, start, stop, *rows)
+    def spy(table, columns):
+        stops.append(columns.max() + 1)
+        return hash_columns(table, columns)
 
     monkeypatch.setattr(copies, "hash_columns", spy)
     X = rng.normal(size=(500, 100))
@@ -187,6 +213,11 @@ def test_a_callable_that_takes_weights_gets_the_counts(drawn):
         return correlation(X, y)
 
     assert {0, 1} <= chosen(fit(X[rows], y[rows], importance=importance))
+
+
+def test_a_callables_classes_may_be_any_numbers(drawn):
+    X, y, rows = drawn
+    assert {0, 1} <= chosen(fit(X[rows], np.sign(y[rows]), importance=correlation))
 
 
 def test_any_other_callable_gets_every_row_and_shadows_with_the_same_copies(drawn):

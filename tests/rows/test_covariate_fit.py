@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
 from sklearn_boruta_metrics._rows.covariate_fit import CovariateFit
 
 
 def residuals(covariate, y, weights):
-    return CovariateFit(read_table(covariate[:, None]), np.array([0]), weights).residuals(y[None])[
-        0
-    ]
+    data = read_dataset(read_table(np.c_[covariate, y]), y, weights, covariates=0)
+    return CovariateFit(data).residuals(y[None])[0]
 
 
 def test_each_level_loses_its_weighted_mean(rng):

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.signal import lfilter
 from sklearn import datasets
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit, cross_validate
@@ -12,16 +11,12 @@ from sklearn.pipeline import make_pipeline
 
 from helpers import assert_same_fit, chosen, correlation, fit
 from sklearn_boruta_metrics import BorutaSelector
-from sklearn_boruta_metrics._input.dataset import read_dataset
-from sklearn_boruta_metrics._input.table import Table, read_table
+from sklearn_boruta_metrics._input.table import Table
 from sklearn_boruta_metrics._rows import series
-from sklearn_boruta_metrics._rows.order import blocks, measure_resemblance
+from sklearn_boruta_metrics._rows.structure import cut_stretches
+from structures import slow, structure_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:Neighbouring rows")
-
-
-def slow(rng, n=1000, p=20, memory=0.9):
-    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=(n, p)), axis=0)
 
 
 def days(rng, n=1000, memory=0.9):
@@ -38,7 +33,8 @@ def visits(rng, drift):
 
 
 def resemblance(X, y, covariates=()):
-    return measure_resemblance(read_dataset(read_table(X), y, covariates=covariates))
+    """Return the first grouping that is found, or None."""
+    return next(iter(structure_of(X, y, covariates=covariates).groupings), None)
 
 
 @pytest.mark.parametrize("memory", [0.8, 0.95, -0.9])
@@ -72,7 +68,7 @@ def test_a_patients_traits_are_not_confirmed(rng):
 @pytest.mark.parametrize("drift", [0, 0.3])
 def test_rows_are_cut_between_patients(rng, drift):
     X, y, patient = visits(rng, drift)
-    cuts = np.diff(resemblance(np.c_[patient, X], y).subjects)
+    cuts = np.diff(resemblance(X, y).units)
     assert np.sum(cuts != np.diff(patient)) < 20
 
 
@@ -84,9 +80,9 @@ def test_a_column_that_numbers_a_few_patients_does_not_explain_them_away(rng):
 
 def test_a_series_is_not_cut_into_subjects(rng):
     X, y = days(rng, 100)
-    assert resemblance(X, y).subjects is None
+    assert resemblance(X, y).is_time
     X, y = np.repeat(X, 24, axis=0), np.repeat(y, 24) + 0.3 * rng.normal(size=2400)
-    assert resemblance(X, y).subjects is None
+    assert resemblance(X, y).is_time
 
 
 @pytest.mark.parametrize(
@@ -121,12 +117,12 @@ def test_order_in_y_alone_or_in_x_alone_is_harmless(rng, shape):
     assert n_alarms <= 2
 
 
-def test_x_is_not_read_when_y_is_in_no_order(rng, monkeypatch):
-    reads, read = [], Table.read
-    monkeypatch.setattr(Table, "read", lambda *given: reads.append(given) or read(*given))
-    for _ in range(20):
-        resemblance(slow(rng), rng.normal(size=1000))
-    assert len(reads) <= 2
+def test_x_is_seldom_examined_when_y_is_in_no_order(rng, monkeypatch):
+    reads, read = [], Table.blocks
+    monkeypatch.setattr(Table, "blocks", lambda *given: reads.append(given) or read(*given))
+    for _ in range(400):
+        resemblance(np.zeros((300, 1)), rng.normal(size=300))
+    assert 0.01 < len(reads) / 400 < 0.15
 
 
 @pytest.mark.parametrize("pieces", [1, 4])
@@ -214,21 +210,36 @@ def test_each_fold_of_a_time_series_picks_its_blocks(rng):
 
 @pytest.mark.parametrize("n_rows", [3, 19, 39, 1000, 100_000])
 def test_blocks_are_even_runs_and_many(n_rows):
-    numbers = blocks(n_rows, None)
+    numbers = cut_stretches(n_rows)
     assert set(np.diff(numbers)) <= {0, 1}
     assert np.ptp(np.bincount(numbers)) <= 1
     assert numbers[-1] + 1 >= min(10, n_rows)
 
 
-@pytest.mark.parametrize("source", [{"importance": correlation}, {"estimator": LinearRegression()}])
-def test_other_importances_get_shadows_in_blocks(rng, source):
+@pytest.mark.parametrize("memory", [0.6, 0.8, 0.9])
+def test_stretches_are_as_long_as_the_memory_needs(rng, memory):
+    """Shadows keep all but a twentieth of a chance correlation's variance, and little more."""
+    lags, lengths = np.arange(200), []
+    for _ in range(5):
+        X = slow(rng, 2000, 3, memory)
+        lengths.append(2000 / (resemblance(X[:, 1:], X[:, 0]).groups.max() + 1))
+    products = memory ** (2 * lags) * np.where(lags, 2, 1)
+    lost = products @ lags / np.median(lengths) / products.sum()
+    assert 0.01 < lost < 0.075
+    assert memory < 0.8 or lost > 0.033
+
+
+def test_a_callable_is_offered_the_stretches(rng):
     X, y = days(rng)
-    groups = blocks(1000, resemblance(X, y))
-    if "importance" in source:
-        told = {"importance": lambda X, y, groups: correlation(X, y)}
-    else:
-        told = source
-    assert_same_fit(fit(X, y, maxRuns=12, **source), fit(X, y, groups=groups, maxRuns=12, **told))
+
+    def importance(X, y, groups):
+        np.testing.assert_array_equal(groups, expected)
+        return correlation(X, y)
+
+    expected = resemblance(X, y).groups
+    assert_same_fit(
+        fit(X, y, maxRuns=12, importance=importance), fit(X, y, maxRuns=12, importance=correlation)
+    )
 
 
 def test_a_warm_start_notices_a_change_of_rows(rng):
@@ -246,4 +257,6 @@ def test_an_unknown_value_is_refused(table):
 def test_the_inflation_is_near_that_of_theory(rng, memory):
     shares = series.spectra(slow(rng, 100_000, 2, memory).T)
     expected = (1 + memory**2) / (1 - memory**2)
-    assert series.inflation(shares[:1], shares[1], 100_000) == pytest.approx(expected, rel=0.25)
+    assert series.variance_inflation(shares[:1], shares[1], 100_000) == pytest.approx(
+        expected, rel=0.25
+    )

@@ -1,15 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 from sklearn_boruta_metrics._rows.shuffles import Shuffler
-from sklearn_boruta_metrics._rows.structure import RowStructure
+from sklearn_boruta_metrics._rows.structure import RowStructure, by_subject, in_time
 
 
-def shuffled(column, groups, rng, n=200):
-    column, shuffler = np.asarray(column), Shuffler(RowStructure(groups=groups))
-    varies = shuffler.varies_within_groups(column[None]).repeat(n)
-    return column[shuffler.donors(rng.bit_generator.random_raw(n), varies, len(column))]
+def shuffled(column, groups, rng, n=200, structure=None):
+    column = np.asarray(column)
+    shuffler = Shuffler(structure or RowStructure.of_groups(groups), len(column))
+    (scheme,) = shuffler.schemes(np.arange(1), column[None])
+    return column[[shuffler.donors(seed, scheme) for seed in rng.bit_generator.random_raw(n)]]
+
+
+def in_stretches(periods):
+    return RowStructure((in_time(by_subject("time", periods)),))
 
 
 def test_every_permutation_is_equally_likely(rng):
@@ -19,16 +26,54 @@ def test_every_permutation_is_equally_likely(rng):
     assert chisquare(counts).pvalue > 1e-5
 
 
-@pytest.mark.parametrize("groups", [None, np.arange(60) // 6])
-def test_the_seed_alone_decides_a_shuffle_and_takers_undo_it(groups):
-    arguments = np.array([7, 9, 7], np.uint64), np.ones(3, bool), 60
-    donors, takers = (
-        Shuffler(RowStructure(groups=groups)).donors(*arguments),
-        Shuffler(RowStructure(groups=groups)).takers(*arguments),
-    )
+@pytest.mark.parametrize(
+    "structure",
+    [
+        RowStructure(),
+        RowStructure(strata=np.arange(60) % 7),
+        RowStructure.of_groups(np.arange(60) // 6),
+        in_stretches(np.arange(60)[::-1]),
+        in_stretches(np.arange(60) % 20),
+    ],
+)
+def test_the_seed_alone_decides_a_shuffle_and_takers_undo_it(structure):
+    shuffler, seeds = Shuffler(structure, 60), np.array([7, 9, 7], np.uint64)
+    (scheme,) = shuffler.schemes(np.arange(1), np.arange(60)[None])
+    donors = np.array([shuffler.donors(seed, scheme) for seed in seeds])
     assert (donors[0] == donors[2]).all()
     assert (donors[0] != donors[1]).any()
-    assert (np.take_along_axis(donors, takers, axis=1) == range(60)).all()
+    assert (np.take_along_axis(donors, shuffler.takers(seeds, scheme), axis=1) == range(60)).all()
+
+
+def test_rows_move_freely_within_their_stratum_and_never_leave_it(rng):
+    strata = np.array([0, 1, 0, 1, 0, 2])
+    shadows = shuffled(range(6), None, rng, 2400, RowStructure(strata=strata))
+    assert (strata[shadows] == strata).all()
+    _, counts = np.unique(shadows, axis=0, return_counts=True)
+    assert len(counts) == 6 * 2
+    assert chisquare(counts).pvalue > 1e-5
+
+
+def test_subjects_stay_within_their_stratum(rng):
+    groups, strata = np.arange(120) // 4, np.arange(120) // 4 % 3
+    structure = replace(RowStructure.of_groups(groups), strata=strata)
+    shadows = shuffled(range(120), None, rng, structure=structure)
+    assert (strata[shadows] == strata).all()
+    assert np.mean(groups[shadows] == groups) < 0.15
+
+
+def test_a_series_is_cut_in_few_places_and_its_cycles_fall_out_of_step(rng):
+    shadows = shuffled(range(490), None, rng, structure=in_stretches(np.arange(490)))
+    assert (np.sort(shadows) == range(490)).all()
+    assert (np.diff(shadows) % 490 != 1).sum(axis=1).max() < 22
+    assert np.mean(shadows % 7 == np.arange(490) % 7) == pytest.approx(1 / 7, abs=0.03)
+
+
+def test_a_period_stays_whole_but_its_subjects_trade_places(rng):
+    period, subject = np.divmod(np.arange(400), 8)
+    shadows = shuffled(range(400), None, rng, structure=in_stretches(period))
+    assert (np.ptp(period[shadows].reshape(-1, 8), axis=1) == 0).all()
+    assert np.mean(subject[shadows] == subject) == pytest.approx(1 / 8, abs=0.03)
 
 
 def test_a_column_that_varies_moves_between_groups_of_like_size(rng):

@@ -83,6 +83,7 @@ def python(code, cwd=None, **variables):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.thorough
 def test_kernels_compile_on_demand_with_no_cache_and_stay_in_bounds():
     """Both need a compilation from scratch, so they share one."""
     result = python(NO_CACHE + ANY_TABLE, NUMBA_BOUNDSCHECK="1", NUMBA_OPT="1")
@@ -102,7 +103,7 @@ def test_a_change_to_a_shared_file_recompiles_the_kernels(tmp_path):
 import numpy as np
 from sklearn_boruta_metrics._rows.shuffles import Shuffler
 from sklearn_boruta_metrics._rows.structure import RowStructure
-print(Shuffler(RowStructure()).takers(np.array([7], np.uint64), None, 30))
+print(Shuffler(RowStructure(), 30).donors(7, 0))
 """
     before = python(code, tmp_path)
     source = tmp_path / package.name / "_support" / "jit.py"

@@ -35,7 +35,7 @@ class ForestRunner:
         sources = np.concatenate([run.columns, run.shadows.sources])
         rows = self.sampler.rows(rng)
         targets, weights = self.sampler.targets(rows, rng), self.weights[rows].astype(np.float32)
-        groups = None if table.shuffler.groups is None else table.shuffler.groups[rows]
+        groups = table.shuffler.groupings[0].groups[rows] if table.shuffler.groupings else None
         shuffles = self._shuffles(run, rows)
 
         def bins_of(places: np.ndarray, donors: np.ndarray) -> np.ndarray:
@@ -62,12 +62,10 @@ class ForestRunner:
     def _shuffles(self, run: Run, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return the places in the run that share an order of rows, each with those rows."""
         shuffles = [(np.arange(len(run.columns)), rows)]
-        varies = self.table.varies[run.shadows.sources]
-        recipes = zip(run.shadows.seeds.tolist(), varies.tolist(), strict=True)
-        for seed, flag in dict.fromkeys(recipes):
-            seeds = np.array([seed], np.uint64)
-            donors = self.table.shuffler.donors(seeds, np.array([flag]), self.table.n_rows)[0]
-            places = np.flatnonzero((run.shadows.seeds == seeds) & (varies == flag))
+        schemes, seeds = self.table.schemes[run.shadows.sources], run.shadows.seeds
+        for seed, scheme in dict.fromkeys(zip(seeds, schemes, strict=True)):
+            donors = self.table.shuffler.donors(seed, scheme)
+            places = np.flatnonzero((seeds == seed) & (schemes == scheme))
             shuffles.append((len(run.columns) + places, donors[rows]))
         return shuffles
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._input.target import Kind, Target
-from ..._rows.covariate_fit import CovariateFit
+from ..._rows.residuals import Residualiser
 from ..._statistics.ranks import mid_ranks
 from .. import sizing
 
@@ -13,7 +13,7 @@ _STRATA = 8  # of a regression target
 class Sampler:
     """Holds y as the forest needs it: class codes, or ranks scaled to run from 0 to 1."""
 
-    def __init__(self, target: Target, covariates: CovariateFit | None, is_alone: bool) -> None:
+    def __init__(self, target: Target, covariates: Residualiser | None, is_alone: bool) -> None:
         self.outputs = strata = target.values[np.ptp(target.values, axis=1) > 0]
         # A tree treats an amount like two classes: as one target between 0 and 1.
         self.n_classes = max(map(len, target.classes)) if target.kind is Kind.CLASSES else 2
@@ -23,7 +23,7 @@ class Sampler:
             strata = (self.outputs * (_STRATA - 1) + 0.5).astype(np.int32)
         if covariates is not None:
             plain = self.targets(np.arange(self.outputs.shape[1]), np.random.default_rng(0))
-            self.outputs = _from_0_to_1(covariates.residuals(plain.astype(np.float64)))
+            self.outputs = _from_0_to_1(np.array(list(map(covariates.centred, plain))))
             self.n_classes = 2
 
         self._n_rows = self.outputs.shape[1]

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..._input.dataset import Dataset
 from ..._input.target import Kind
-from ..._rows.covariate_fit import CovariateFit
+from ..._rows.residuals import Residualiser
+from ..._rows.structure import RowStructure
 from ..._statistics import error_rates
 from ..._statistics.error_rates import multiplicity_penalty
 from .. import sizing
@@ -16,7 +17,7 @@ from ..lanes import WIDTH
 from .interactions import InteractionSearch
 from .residuals import Residual, as_normal_scores
 from .scans import Scans
-from .views import Packer, View, spread_of, views_of
+from .views import Packer, View, local_views, spread_of, views_of
 
 _RESIDUAL_ROUNDS = 4
 _PRODUCT_COLUMNS = 3
@@ -33,17 +34,23 @@ class Evidence(NamedTuple):
 
 
 def gather_evidence(
-    table: BinnedTable, usable: np.ndarray, data: Dataset, covariates: CovariateFit | None
+    table: BinnedTable,
+    usable: np.ndarray,
+    data: Dataset,
+    structure: RowStructure,
+    residualiser: Residualiser,
 ) -> Evidence:
     """Score the usable columns in every way that suits the target."""
     views = views_of(data)
-    # In blocks that we cut ourselves, a real effect that varies from place to place, as longitude's
-    # does, would be taken for chance. So only given groups may have trends of their own.
-    scans = Scans(table, usable, covariates.freedom if covariates else 1.0, data.groups)
-    tests = _Tests(scans, Packer(data, views, covariates))
+    # Along an order, a real effect that varies from place to place, as longitude's does, would be
+    # taken for chance. So only named subjects may have trends of their own.
+    subjects = structure.groups if structure.name == "grouped" else None
+    scans = Scans(table, usable, residualiser.freedom, subjects)
+    tests = _Tests(scans, Packer(data, views, residualiser), data.covariates)
     is_correlated = np.zeros(table.n_columns, np.bool_)
     if usable.any():
-        tests.run(views, data.target.kind)
+        kind = data.target.kind
+        tests.run(views + local_views(views, residualiser, kind), kind)
         is_correlated = tests.find_correlated()
     return Evidence(scans, tests.scores, tests.threshold, is_correlated)
 
@@ -51,7 +58,8 @@ def gather_evidence(
 class _Tests:
     """A sequence of tests, in which the columns found so far decide what is tried next."""
 
-    def __init__(self, scans: Scans, packer: Packer) -> None:
+    def __init__(self, scans: Scans, packer: Packer, covariates: np.ndarray) -> None:
+        self._covariates = covariates
         self._scans, self._table, self._packer = scans, scans.table, packer
         self.scores = np.zeros(self._table.n_columns)
         self.threshold = error_rates.significant_score(max(len(scans.columns), _FEWEST_TESTS))
@@ -138,8 +146,8 @@ class _Tests:
         if not table.is_filled[sought].any():
             return
         columns = self._best_first(sought if undecided_pairs_only else tested)
-        if self._packer.covariates is not None and not undecided_pairs_only:
-            columns = np.concatenate([self._packer.covariates.columns, columns])
+        if not undecided_pairs_only:
+            columns = np.concatenate([self._covariates, columns])
         columns = columns[table.is_filled[columns]]
         search = InteractionSearch(table, residual.values, self._packer.weights, columns)
         found = search.scores(sought, self.threshold + residual.penalty, undecided_pairs_only)

@@ -17,7 +17,7 @@ from .. import lanes
 from ..lanes import WIDTH, Lanes, as_floats, at_most, load, maximum, splat, store, where
 from ..store import Store, span
 
-BEST, TREND, TYPICAL = range(3)  # the scores that a scan gives
+BEST, TREND = range(2)  # the scores that a scan gives
 NORMAL_SCORES = ndtri((np.arange(4096) + 0.5) / 4096)  # by quantile
 
 ROWS_PER_BAND = 4  # the fewest, on average, at the finest resolution
@@ -107,11 +107,13 @@ def scan(
     scales: np.ndarray,
     normal_scores: np.ndarray,
     penalties: ShapePenalties,
+    is_trial: bool,
     work: Workspace,
     scores: np.ndarray,
 ) -> None:
-    """Write three rows of `scores` a column: its best shape's, its trend's and its typical cut's.
+    """Write two rows of `scores` a column: its best shape's, and its trend's.
 
+    A trial writes the mean squared z of its cuts and of its bands instead, which is 1 by chance.
     `scales` multiplies each z; it has a row per column, or one for all.
     """
     zero = splat(0.0)
@@ -134,18 +136,19 @@ def scan(
         n_values = n_bins - first
         if facts.is_category[column]:
             best, typical = _levels(work, first, n_values, per_present, penalties, tails)
-            trend = zero
+            trend, typical_band = zero, typical
         else:
             cut, typical = _best_cut(work, first, n_bins, per_present, squared * gap_mass, tails)
             cut_penalty = penalties.cut + 2 * penalties.cuts_exponent * math.log(n_values)
             gap_penalty = penalties.gap if n_bins > 2 else 0.0
             best = maximum(maximum(cut - cut_penalty, trend), _score(gap) - gap_penalty)
-            bands = _bands(work, first, n_values, table.n_rows, per_present, penalties, tails)
+            bands, typical_band = _bands(
+                work, first, n_values, table.n_rows, per_present, penalties, tails
+            )
             best = maximum(bands, best)
 
-        store(scores, 3 * place + BEST, 0, maximum(best, zero))
-        store(scores, 3 * place + TREND, 0, trend)
-        store(scores, 3 * place + TYPICAL, 0, typical)
+        store(scores, 2 * place + BEST, 0, typical if is_trial else maximum(best, zero))
+        store(scores, 2 * place + TREND, 0, typical_band if is_trial else trend)
 
 
 @subroutine
@@ -205,18 +208,23 @@ def _bands(
     per_present: float,
     penalties: ShapePenalties,
     tails: Tails,
-) -> Lanes:
-    """Score stretches of values: the bins themselves, then merged into 64, 16 and 4 bands."""
-    best, resolution = splat(0.0), 256
+) -> tuple[Lanes, Lanes]:
+    """Score ranges of values: the bins themselves, then merged into 64, 16 and 4 bands.
+
+    Also return the mean squared z of the finest.
+    """
+    best = typical = splat(0.0)
+    resolution, is_finest = 256, True
     while resolution >= 4 and n_bands > 2:
         if resolution * ROWS_PER_BAND <= n_rows:
             if resolution < 256:
                 n_bands, first = _merge(work, first, n_bands, resolution * per_present), 0
-            one, together, _ = _compare_bands(work, first, n_bands, per_present, tails)
+            one, together, mean_square = _compare_bands(work, first, n_bands, per_present, tails)
+            typical, is_finest = mean_square if is_finest else typical, False
             best = maximum(one - (2 * math.log(n_bands) + penalties.band), best)
             best = maximum(together - penalties.all_bands, best)
         resolution //= 4
-    return best
+    return best, typical
 
 
 @subroutine

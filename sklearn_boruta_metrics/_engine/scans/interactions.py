@@ -8,6 +8,7 @@ every set tried.
 import math
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -83,10 +84,28 @@ class InteractionSearch:
             if scores[members[0]]:
                 continue
             bins = self._table.store.take(members, np.arange(self._table.n_rows))
-            bits, groups = _within(bins, self._ranges[owners, kinds]), self._table.shuffler.groups
-            score = joint_effect(bits, self._weighted, self._weights, groups) - penalty
+            bits = _within(bins, self._ranges[owners, kinds])
+            score = self._joint_effect(bits) - penalty
             if score > threshold:
-                scores[members] = np.maximum(scores[members], score)
+                own = np.minimum(self._within_strata(bits) - penalty, score)
+                scores[members] = np.maximum(scores[members], own * (own > threshold))
+
+    def _within_strata(self, bits: np.ndarray) -> np.ndarray:
+        """Return the squared z of each member's part, less what it only tells of the covariates."""
+        strata = self._table.shuffler.strata
+        if strata is None:
+            return np.full(len(bits), np.inf)
+        centred, squares = bits - bits.mean(axis=1, keepdims=True), []
+        for place, bit in enumerate(bits):
+            own = bit - (np.bincount(strata, bit) / np.bincount(strata))[strata]
+            terms = own * np.delete(centred, place, axis=0).prod(axis=0) * self._weighted
+            squares.append(terms.sum() ** 2 / (np.square(terms).sum() + 1e-300))
+        return np.array(squares)
+
+    def _joint_effect(self, bits: np.ndarray) -> float:
+        """Return the least score that any way of grouping the rows allows."""
+        groupings: list[Any] = [each.groups for each in self._table.shuffler.groupings] or [None]
+        return min(joint_effect(bits, self._weighted, self._weights, each) for each in groupings)
 
 
 @cache

@@ -34,28 +34,40 @@ class Scanner:
         seeds: np.ndarray | None = None,
         scales: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Return the three kinds of score, in an array of shape (3, columns, views, shuffles).
+        """Return the two kinds of score, in an array of shape (2, columns, views, shuffles).
 
         With no `seeds` there is one shuffle, which changes nothing. `scales` multiply the z of each
         column of the table (a row) against each view (a column).
         """
-        n_rows, shuffler = self.table.n_rows, self.table.shuffler
         if seeds is None:
-            return self._scan(views, columns, np.arange(n_rows, dtype=np.int32)[None], scales)
-        varies = self.table.varies[columns]
-        if shuffler.groups is None:
-            return self._scan(views, columns, shuffler.takers(seeds, varies, n_rows), scales)
-        scores = np.empty((3, len(columns), len(views), len(seeds)), np.float32)
-        for flag in np.unique(varies):
-            takers = shuffler.takers(seeds, np.full(len(seeds), flag), n_rows)
-            scores[:, varies == flag] = self._scan(views, columns[varies == flag], takers, scales)
+            unshuffled = np.arange(self.table.n_rows, dtype=np.int32)[None]
+            return self._scan(views, columns, unshuffled, scales)
+        schemes, shuffler = self.table.schemes[columns], self.table.shuffler
+        if schemes.min() == schemes.max():
+            return self._scan(views, columns, shuffler.takers(seeds, schemes[0]), scales)
+        scores = np.empty((2, len(columns), len(views), len(seeds)), np.float32)
+        for scheme in np.unique(schemes):
+            takers, is_chosen = shuffler.takers(seeds, scheme), schemes == scheme
+            scores[:, is_chosen] = self._scan(views, columns[is_chosen], takers, scales)
         return scores
+
+    def trial(
+        self, views: np.ndarray, columns: np.ndarray, seeds: np.ndarray, scheme: int
+    ) -> np.ndarray:
+        """Return the mean squared z of cuts and of bands, shaped as `scan`'s scores are."""
+        takers = self.table.shuffler.takers(seeds, scheme)
+        return self._scan(views, columns, takers, None, is_trial=True)
 
     def _facts(self) -> ColumnFacts:
         return ColumnFacts(*(read_only(getattr(self.table, name)) for name in ColumnFacts._fields))
 
     def _scan(
-        self, views: np.ndarray, columns: np.ndarray, takers: np.ndarray, scales: np.ndarray | None
+        self,
+        views: np.ndarray,
+        columns: np.ndarray,
+        takers: np.ndarray,
+        scales: np.ndarray | None,
+        is_trial: bool = False,
     ) -> np.ndarray:
         store, facts = self.table.store.for_kernels(), self._facts()
         views, columns = read_only(views), np.array(columns, np.int64)
@@ -70,8 +82,8 @@ class Scanner:
         means = views.mean(axis=1)
         view_of, shuffle_of = np.divmod(np.arange(len(views) * len(takers)), len(takers))
         lane_scales = np.ones((1 if scales is None else len(columns), WIDTH), np.float32)
-        lane_scores = np.empty((3 * len(columns), WIDTH), np.float32)
-        scores = np.empty((3 * len(columns), len(view_of)), np.float32)
+        lane_scores = np.empty((2 * len(columns), WIDTH), np.float32)
+        scores = np.empty((2 * len(columns), len(view_of)), np.float32)
         step = max(_CELLS_PER_CALL * self.table.n_columns // max(len(store.bins), 1), 1)
         for first in range(0, len(view_of), WIDTH):
             dealt = slice(first, first + WIDTH)
@@ -89,8 +101,9 @@ class Scanner:
                     lane_scales if scales is None else lane_scales[start : start + step],
                     histograms.NORMAL_SCORES,
                     error_rates.SHAPES,
+                    is_trial,
                     work,
-                    lane_scores[3 * start :],
+                    lane_scores[2 * start :],
                 )
             scores[:, dealt] = lane_scores[:, :n_lanes]
-        return scores.reshape(len(columns), 3, len(views), len(takers)).swapaxes(0, 1)
+        return scores.reshape(len(columns), 2, len(views), len(takers)).swapaxes(0, 1)

@@ -1,6 +1,7 @@
 """Score every column once, and its shadows in each run, against all the views of the target."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..._statistics import error_rates
 from ..._statistics.chi_square import wilson_hilferty
 from .. import sizing
 from ..binned import BinnedTable
-from .histograms import BEST, TREND, TYPICAL
+from .histograms import BEST, TREND
 from .scanner import Scanner
 from .slopes import excess_within_groups
 from .views import Packer, View
@@ -36,8 +37,7 @@ class Scans:
         self._subjects = subjects  # groups in which each column may have a trend of its own
         self._packed = np.empty((0, self.table.n_rows), np.uint8)
         self._views: list[View] = []  # without their values
-        is_grouped = self.table.shuffler.groups is not None
-        self._scales = np.empty((len(usable), 0), np.float32) if is_grouped else None
+        self._scales = None if table.shuffler.is_free else np.empty((len(usable), 0), np.float32)
 
     @property
     def n_views(self) -> int:
@@ -54,9 +54,7 @@ class Scans:
         """Return each column's best score on more views, and those on each before its penalty."""
         packed, scales = packer.pack(views), None
         if self._scales is not None:
-            of_columns = inflation = self._variance_inflation(packed)
-            if self._subjects is not None:
-                of_columns = inflation + excess_within_groups(self.table, self._subjects, packed)
+            inflation, of_columns = self._variance_inflation(packed)
             self._scales = np.hstack([self._scales, inflation**-0.5])
             excess = (of_columns / inflation).max(axis=1)
             self.excess_variance = np.maximum(self.excess_variance, excess)
@@ -83,30 +81,49 @@ class Scans:
     def of_shadows(self, sources: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """Return the scores of these columns' shadows, a row per seed."""
         scores = np.empty((len(seeds), len(sources)))
-        for columns, shuffles, found in self._shuffled(self._packed, sources, seeds, self._scales):
-            scores[shuffles, columns] = _best(found, self._views).T
+        for some, shuffles in self._pieces(len(sources), len(seeds), self.n_views):
+            found = self._scanner.scan(self._packed, sources[some], seeds[shuffles], self._scales)
+            scores[shuffles, some] = _best(found, self._views).T
         narrowness = min(error_rates.NARROW_COLUMNS / len(self.columns), 1)
         bonus = error_rates.SHADOW_BONUS + error_rates.NARROW_SHADOW_BONUS * narrowness
         return np.minimum(error_rates.MOST_SHADOW_GAIN * scores, scores + bonus, out=scores)
 
-    def _shuffled(
-        self, packed: np.ndarray, columns: np.ndarray, seeds: np.ndarray, scales: np.ndarray | None
-    ) -> Iterator[tuple[slice, slice, np.ndarray]]:
-        """Scan in pieces of bounded size, and yield which columns and seeds each is for."""
-        n_columns, n_seeds = sizing.scan_piece(self.table.n_rows, len(columns), len(packed))
-        for column in range(0, len(columns), n_columns):
-            for seed in range(0, len(seeds), n_seeds):
-                some, shuffles = slice(column, column + n_columns), slice(seed, seed + n_seeds)
-                found = self._scanner.scan(packed, columns[some], seeds[shuffles], scales)
-                yield some, shuffles, found
+    def _pieces(self, n_columns: int, n_seeds: int, n_views: int) -> Iterator[tuple[slice, slice]]:
+        """Yield the columns and the seeds of scans of bounded size."""
+        width, depth = sizing.scan_piece(self.table.n_rows, n_columns, n_views)
+        for column, seed in product(range(0, n_columns, width), range(0, n_seeds, depth)):
+            yield slice(column, column + width), slice(seed, seed + depth)
 
-    def _variance_inflation(self, packed: np.ndarray) -> np.ndarray:
-        """Measure each column's mean squared z in trial shuffles, so that one bar can suit all."""
+    def _variance_inflation(self, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far the rows' structure inflates each shadow's squared z, and each column's.
+
+        Dividing by it lets one bar suit all. A shadow keeps one grouping, but a panel's column has
+        its chance links along both.
+        """
+        schemes = self.table.schemes[self.columns]
+        of_shadows, of_columns = np.ones((2, self.table.n_columns, len(packed)), np.float32)
+        for scheme in np.unique(schemes):
+            columns = self.columns[schemes == scheme]
+            of_shadows[columns] = self._in_trials(packed, columns, scheme)
+        grouped = self.columns[schemes > 0]
+        for scheme in self.table.shuffler.crossed_schemes:
+            if len(columns := grouped[self.table.schemes[grouped] != scheme]):
+                crossed = self._in_trials(packed, columns, scheme)
+                of_columns[columns] = np.maximum(of_columns[columns], crossed)
+        of_columns = np.maximum(of_columns, of_shadows)
+        if self._subjects is not None:
+            of_columns += excess_within_groups(self.table, self._subjects, packed)
+        return of_shadows, of_columns
+
+    def _in_trials(self, packed: np.ndarray, columns: np.ndarray, scheme: int) -> np.ndarray:
+        """Return the mean squared z in trial shuffles: of cuts or of bands, and at least 1."""
         seeds = np.random.PCG64(0).random_raw(_TRIAL_SHUFFLES)
-        inflation = np.zeros((self.table.n_columns, len(packed)), np.float32)
-        for some, _, found in self._shuffled(packed, self.columns, seeds, None):
-            inflation[self.columns[some]] += found[TYPICAL].sum(axis=-1) / len(seeds)
-        return np.maximum(inflation, 1)
+        totals = np.zeros((2, len(columns), len(packed)), np.float32)
+        for some, shuffles in self._pieces(len(columns), len(seeds), len(packed)):
+            totals[:, some] += self._scanner.trial(
+                packed, columns[some], seeds[shuffles], scheme
+            ).sum(-1)
+        return np.maximum(totals.max(axis=0) / len(seeds), 1)
 
 
 def _best(found: np.ndarray, views: list[View]) -> np.ndarray:

@@ -32,7 +32,7 @@ def excess_within_groups(table: BinnedTable, groups: np.ndarray, views: np.ndarr
     shares = (sizes - 1) / max(len(rows) - len(sizes), 1)
     by_luck = 1 + 2 * math.sqrt(2 / len(sizes))
     excess = np.zeros((table.n_columns, len(views)), np.float32)
-    columns = np.flatnonzero(table.varies & table.is_filled)
+    columns = np.flatnonzero((table.schemes > 0) & table.is_filled)
     for some in split_columns(columns, len(rows), _CELLS_PER_BLOCK):
         values = within(table.store.take(some, rows))
         for view, target in enumerate(targets):

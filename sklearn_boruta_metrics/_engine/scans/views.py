@@ -7,10 +7,17 @@ import numpy as np
 
 from ..._input.dataset import Dataset
 from ..._input.target import Kind, Target
-from ..._rows.covariate_fit import CovariateFit
-from ..._statistics.error_rates import CODE_VIEW, SIDE_VIEW, TAIL_VIEW, multiplicity_penalty
+from ..._rows.residuals import Residualiser
+from ..._statistics.error_rates import (
+    CODE_VIEW,
+    LOCAL_VIEW,
+    SIDE_VIEW,
+    TAIL_VIEW,
+    multiplicity_penalty,
+)
 from ..._statistics.hazard import martingale_residuals
 from ..._statistics.ranks import normal_scores
+from .. import sizing
 
 _MAX_CLASSES = 128  # more are pooled
 _ROWS_PER_CODE = 10  # amounts that repeat this often may be the codes of classes
@@ -42,6 +49,20 @@ def views_of(data: Dataset) -> list[View]:
         outputs = [_amounts(*ties, output) for output, ties in enumerate(target.ties)]
     penalty = multiplicity_penalty(len(outputs))
     return [view._replace(penalty=view.penalty + penalty) for views in outputs for view in views]
+
+
+def local_views(views: list[View], residualiser: Residualiser, kind: Kind) -> list[View]:
+    """Return how the main views depart from their subject's level or their trend.
+
+    There are far more such departures than subjects or stretches, so they hold more evidence.
+    """
+    main = [view for view in views if view.is_main][: sizing.EXPLAINED_VIEWS]
+    local = residualiser.stationary if kind is Kind.AMOUNTS else residualiser.local
+    return [
+        View(local(view.values[None].astype(np.float64), number)[0], view.penalty + LOCAL_VIEW)
+        for number in range(residualiser.n_groupings)
+        for view in main
+    ]
 
 
 def spread_of(values: np.ndarray) -> np.ndarray:
@@ -90,9 +111,9 @@ class Packer:
         on y: through the censoring, or through weights that y does not explain.
     """
 
-    def __init__(self, data: Dataset, views: list[View], covariates: CovariateFit | None) -> None:
+    def __init__(self, data: Dataset, views: list[View], residualiser: Residualiser) -> None:
         target, weights = data.target, data.relative_weights
-        self.weights, self.covariates = weights, covariates
+        self.weights, self.centred = weights, residualiser.centred
         self._dither = np.random.default_rng(0).random(len(weights), np.float32)
         masses = np.square(weights)
         if data.weights is not None:
@@ -103,12 +124,6 @@ class Packer:
             exposure = target.values[0] - views[0].values / 2
             masses *= exposure + np.square(views[0].values - self.centred(views[0].values))
         self.masses = masses if np.ptp(masses) > 1e-6 * masses.max() else None
-
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        """Return a view less its weighted mean, or less what the covariates explain."""
-        if self.covariates is not None:
-            return self.covariates.residuals(values[None].astype(np.float64))[0]
-        return values - np.einsum("i,i", values, self.weights) / len(values)
 
     def pack(self, views: list[View]) -> np.ndarray:
         """Return a row of bytes per view. They are rounded at random, which keeps every mean."""

@@ -42,11 +42,12 @@ class ModelImportance(RelativeImportance):
         self.model, self.method, self.target = model, measure, target
         self.name = type(unproxied(model)).__name__
         self.weights, self.groups = data.weights, structure.groups
-        if data.weights is not None and not structure.counts_copies:
+        # Weights that only count copies can be done without.
+        if (structure.copies or data).weights is not None:
             check_takes_weights(model)
         self.columns = Columns(data, structure, as_codes=starts_with_trees(model))
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
-        self.y = _model_target(target, keep_labels=names_classes(model))
+        self.y = _model_target(self.columns.target, keep_labels=names_classes(model))
         self.fingerprint = self.columns.fingerprint, measure, model_digest(model)
         self.hints = _hints(data.table, self.columns)
 

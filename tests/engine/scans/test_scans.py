@@ -14,7 +14,9 @@ from sklearn_boruta_metrics._engine.scans import histograms
 from sklearn_boruta_metrics._engine.scans.agreement import Flags, best_contexts
 from sklearn_boruta_metrics._engine.scans.interactions import joint_effect
 from sklearn_boruta_metrics._engine.scans.scanner import Scanner
+from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows.residuals import Residualiser
 from sklearn_boruta_metrics._rows.structure import RowStructure
 from sklearn_boruta_metrics._statistics.broken_line import BrokenLine
 from sklearn_boruta_metrics._statistics.error_rates import SHAPES
@@ -22,7 +24,9 @@ from sklearn_boruta_metrics._statistics.ranks import normal_scores
 
 
 def binned(X, groups=None):
-    return BinnedTable(read_table(X), RowStructure(groups=groups), None, 1)
+    table, structure = read_table(X), RowStructure.of_groups(groups)
+    data = read_dataset(table, np.arange(table.n_rows) % 2)
+    return BinnedTable(table, structure, Residualiser(data, structure), 1)
 
 
 def whole(table):
@@ -118,7 +122,7 @@ def test_a_scan_is_the_best_of_every_shape(rng, n_rows):
     scanner = Scanner(table, masses)
     fast = np.concatenate([scanner.scan(views, columns), scanner.scan(views, columns, seeds)], -1)
 
-    orders = [np.arange(n_rows), *table.shuffler.takers(seeds, np.zeros(4, bool), n_rows)]
+    orders = [np.arange(n_rows), *table.shuffler.takers(seeds, 0)]
     levels = table.take_levels(columns, np.arange(n_rows))
     for view, shuffle in [*((view, 0) for view in range(len(views))), (0, 1), (len(views) - 1, 4)]:
         slow = SlowScan(views[view, orders[shuffle]].astype(float), masses)
@@ -154,7 +158,7 @@ def test_a_sparse_matrix_is_binned_as_its_array_is(rng, has_groups):
     dense, stored = binned(X, groups), binned(sparse.csr_array(X), groups)
     np.testing.assert_array_equal(whole(dense), whole(stored))
     assert len(stored.store.bins) < 0.6 * X.size
-    for fact in ("n_bins", "has_gaps", "is_filled", "varies"):
+    for fact in ("n_bins", "has_gaps", "is_filled", "schemes"):
         np.testing.assert_array_equal(getattr(dense, fact), getattr(stored, fact))
     np.testing.assert_array_equal(dense.store.usual, stored.store.usual)
     np.testing.assert_array_equal(dense.n_bins, whole(dense).max(axis=1).astype(int) + 1)

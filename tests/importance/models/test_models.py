@@ -308,9 +308,9 @@ def test_a_column_that_only_cancels_anothers_error_is_confirmed(rng):
 def test_each_permutation_is_computed_once(table, monkeypatch):
     seeds, donors = [], Shuffler.donors
 
-    def spy(self, some_seeds, *others):
-        seeds.extend(some_seeds)
-        return donors(self, some_seeds, *others)
+    def spy(self, seed, *others):
+        seeds.append(seed)
+        return donors(self, seed, *others)
 
     monkeypatch.setattr(Shuffler, "donors", spy)
     selector = fit(*table, importance=correlation, maxRuns=10)

@@ -15,7 +15,7 @@ _ROW_LIMITS = (5_000, 100_000)
 
 
 @dataclass(frozen=True)
-class Study:
+class EffectInputs:
     """What `explain` and `plot_effects` work from."""
 
     data: Dataset

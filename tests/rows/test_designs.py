@@ -1,0 +1,65 @@
+"""Noise stays out of tables with covariates, keys and trends, whatever gives the importances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+import designs
+from helpers import correlation, thorough
+
+SLOW = (designs.counts_by_batch, designs.flags_on_many_rows, designs.panel)
+
+
+def means(make, rng, n_tables, **options):
+    seeds = rng.integers(2**31, size=n_tables).tolist()
+    return pd.DataFrame([designs.outcome(make, seed, **options) for seed in seeds]).mean()
+
+
+@pytest.mark.parametrize(
+    "make", designs.COVARIATES + designs.KEYS + designs.WANDERING + thorough(*designs.OTHER_FORMS)
+)
+def test_real_columns_are_found_and_few_others(rng, make):
+    """Ignoring their structure confirms a quarter to all of these tables' noise."""
+    found = means(make, rng, 2 if make in SLOW else 4, maxRuns=20)
+    assert found["recall"] >= 0.7
+    assert found["false"] <= 2
+
+
+@pytest.mark.parametrize(
+    "source", [{"estimator": Ridge()}, {"importance": correlation}, {"importance": "permutation"}]
+)
+@pytest.mark.parametrize(
+    "make", [designs.split_series, designs.controls_then_cases, designs.growth]
+)
+def test_other_importances_get_the_same_shadows(rng, make, source):
+    found = means(make, rng, 3, maxRuns=14, **source)
+    assert found["recall"] > 0.6
+    assert found["false"] <= 2
+
+
+def test_a_tracker_does_not_stand_in_for_its_covariate_in_an_interaction(rng):
+    def make(rng):
+        age, x = rng.normal(size=(2, 1500))
+        flags = age[:, None] + 0.5 * rng.normal(size=(1500, 12)) > 0
+        y = x * np.sign(age) + rng.normal(size=1500)
+        return designs.Case(designs.frame(x, flags, age=age), y, ["age"])
+
+    found = means(make, rng, 6, maxRuns=20)
+    assert found["recall"] == 1
+    assert found["false"] <= 1.5
+
+
+def test_the_rate_of_false_discoveries_holds_among_trackers(rng):
+    def make(rng):
+        batch = rng.integers(3, size=400)
+        y = rng.random(400) < 0.15 + 0.35 * batch
+        level = rng.normal(size=(3, 60))[batch] - 0.5
+        level[:, :8] += 0.9 * y[:, None]
+        counts = rng.poisson(np.exp(level))
+        X = designs.frame(counts[:, :8], counts[:, 8:], batch=batch.astype(str))
+        return designs.Case(X, y, ["batch"])
+
+    found = means(make, rng, 25, fdr=0.1, maxRuns=14)
+    assert found["recall"] > 0.7
+    assert found["false share"] < 0.17
