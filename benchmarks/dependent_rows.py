@@ -213,7 +213,7 @@ def _rank_correlation(X, y):
 def designed_for_models():
     """Recall / noise confirmed a fit with other importances, over 10 seeds."""
     names = ("skewed_trackers", "flags_of_age", "spread_with_age", "split_series", "short_series")
-    names += ("controls_then_cases", "panel_in_the_index", "walks", "growth")
+    names += ("controls_then_cases", "panel_in_the_index", "walks", "growth", "lags_of_a_walk")
     sources = {
         "the forest alone": {"importance": "permutation"},
         "Ridge": {"estimator": Ridge()},

@@ -12,7 +12,6 @@ from .._engine.scans.evidence import gather_evidence
 from .._input.dataset import Dataset
 from .._input.fingerprint import fingerprint
 from .._input.target import Kind
-from .._rows.adjustment import detrended_target
 from .._rows.residuals import Residualiser
 from .._rows.structure import RowStructure
 from .relative import RelativeImportance
@@ -37,8 +36,6 @@ def built_in_importance(
     # A forest would find that whatever drives the censoring interacts with every real effect.
     runner, is_alone = None, measure != "auto"
     if target.kind is not Kind.SURVIVAL:
-        if is_alone:  # or else the scans see to y's departures from its trend
-            target = detrended_target(target, structure, residualiser)
         sampler = Sampler(target, residualiser if len(covariates) else None, is_alone)
         forest = Forest(measure != "impurity", entropy, sampler.n_classes)
         runner = ForestRunner(binned, sampler, forest, weights, n_trees, is_alone)

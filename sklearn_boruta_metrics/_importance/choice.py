@@ -8,6 +8,7 @@ from sklearn.compose import ColumnTransformer
 from .._boruta.run import Importance
 from .._input.dataset import Dataset
 from .._input.target import Kind
+from .._rows.adjustment import with_y_detrended
 from .._rows.structure import RowStructure
 from .._support.pipelines import parts
 
@@ -46,6 +47,8 @@ def choose_importance(
     n_jobs: int,
 ) -> Importance:
     """Build the source. Each is imported here, so that the package loads without Numba."""
+    if estimator is not None or importance != "auto":  # the scans see y both ways
+        data, structure = with_y_detrended(data, structure)
     target = data.target
     n_trees = None if isinstance(n_estimators, str) else int(n_estimators)
     if callable(importance):

@@ -14,7 +14,7 @@ from .._input.containers import take
 from .._input.dataset import Dataset
 from .._input.fingerprint import fingerprint
 from .._input.table import Table
-from .._rows.adjustment import Adjustment, detrended_target, in_order_of
+from .._rows.adjustment import Adjustment, in_order_of
 from .._rows.residuals import Residualiser
 from .._rows.shuffles import Shuffler, differ, varies_within
 from .._rows.structure import ROW_BY_ROW, RowStructure
@@ -31,15 +31,10 @@ class Columns:
     Unless the table is passed on as it is, whatever has an order becomes floats, and the rest
     pandas categories: of text with gaps or, with `as_codes`, of integers with a code for the gaps.
     Times are standardised, since seconds from 1970 would swamp a linear model's other columns.
-
-    Attributes
-    ----------
-    target : Target
-        It is adjusted for the same trend.
     """
 
     def __init__(self, data: Dataset, structure: RowStructure, as_codes: bool = False) -> None:
-        table, self.covariates, self.target = data.table, data.covariates, data.target
+        table, self.covariates = data.table, data.covariates
         self._shuffler = Shuffler(structure, table.n_rows)
         self._schemes = np.zeros(table.n_columns, np.int8)
         self.usable, self.has_gaps, self.is_category = np.zeros((3, table.n_columns), np.bool_)
@@ -53,7 +48,6 @@ class Columns:
         is_adjusted = len(self.covariates) or len(structure.wandering_columns)
         if is_adjusted and not sparse.issparse(table.data):
             residualiser = Residualiser(data, structure)
-            self.target = detrended_target(data.target, structure, residualiser)
             names = [f"x{column}" for column in range(table.n_columns)]
             self._data = stack(self._data, self._adjusted(table, structure, residualiser), names)
 

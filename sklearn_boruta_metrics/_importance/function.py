@@ -25,7 +25,7 @@ class FunctionImportance(RelativeImportance):
         self, function: Callable[..., Any], data: Dataset, structure: RowStructure
     ) -> None:
         self.function, self.columns = function, Columns(data, structure)
-        self.y, weights, groups = self.columns.target.given, data.weights, structure.groups
+        self.y, weights, groups = data.target.given, data.weights, structure.groups
         self.rows = None
         if structure.copies and not has_open_parameter(function, "sample_weight"):
             # It could not be told the counts, and may hold data of its own for each row.

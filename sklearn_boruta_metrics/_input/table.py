@@ -29,6 +29,7 @@ _MAX_ROWS = 100_000_000
 _MAX_CELLS = 4_000_000_000
 _MAX_STORED_VALUES = 1_000_000_000
 _CELLS_PER_BLOCK, _COLUMNS_PER_BLOCK = 2**18, 4096
+_CELLS_KEPT = 2**20
 _FEW_ROWS = 4  # one in so many
 
 
@@ -120,12 +121,12 @@ class Table:
     def read(self, columns: Any) -> Block:
         """Read the columns at these positions as numbers: a view where possible."""
         columns = np.asarray(columns)
-        is_small = not self.is_numeric_array and self.n_rows * self.n_columns <= _CELLS_PER_BLOCK
+        is_small = not self.is_numeric_array and self.n_rows * self.n_columns <= _CELLS_KEPT
         return self._whole.take(columns) if is_small else self._read(columns)
 
     @cached_property
     def _whole(self) -> Block:
-        """A table that fits in one block is converted only once, however often it is read."""
+        """A small table is converted only once, however often it is read."""
         return self._read(np.arange(self.n_columns))
 
     def _read(self, columns: np.ndarray) -> Block:

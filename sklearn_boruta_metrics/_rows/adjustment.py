@@ -11,7 +11,8 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from .._input.containers import take
-from .._input.target import Kind, Target
+from .._input.dataset import Dataset
+from .._input.target import Kind
 from .covariate_fit import CovariateFit
 from .residuals import Residualiser
 from .structure import RowStructure
@@ -24,15 +25,24 @@ def in_order_of(values: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     return donors
 
 
-def detrended_target(target: Target, structure: RowStructure, residualiser: Residualiser) -> Target:
-    """Take the trend out of amounts if it is out of any column, whose effect it would drown."""
-    wandering = structure.wandering_columns
-    if target.kind is not Kind.AMOUNTS or not len(wandering):
-        return target
-    left = residualiser.stationary(target.values, residualiser.trends_of(wandering)[0])
+def with_y_detrended(data: Dataset, structure: RowStructure) -> tuple[Dataset, RowStructure]:
+    """Take the trend out of y too, for an importance that sees only one version of it.
+
+    Its trend would drown the effect of a column that has none left. So it goes, and with it that of
+    the columns which move with y, unless those are as many as the ones that wander.
+    """
+    wandering, follows = structure.wandering_columns, structure.moves_with_y
+    if structure.trend_of is None or follows is None or data.target.kind is not Kind.AMOUNTS:
+        return data, structure
+    if len(wandering) <= follows.sum():
+        return data, structure
+    target, number = data.target, structure.trend_of[wandering[0]]
+    left = Residualiser(data, structure).stationary(target.values, number)
     donors = np.array(list(map(in_order_of, target.values, left)))
     given = take(target.given, rows=donors[0]) if len(donors) == 1 else target.given
-    return replace(target, given=given, values=np.take_along_axis(target.values, donors, axis=1))
+    target = replace(target, given=given, values=np.take_along_axis(target.values, donors, axis=1))
+    trend_of = np.where(follows, number, structure.trend_of)
+    return replace(data, target=target), replace(structure, trend_of=trend_of)
 
 
 class Adjustment:

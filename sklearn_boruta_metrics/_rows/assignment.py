@@ -28,6 +28,7 @@ class _Memory(NamedTuple):
 
     inflation: np.ndarray  # of the variance of each one's chance correlation with y
     is_explained: np.ndarray  # whether y accounts for all of it
+    is_cycle: np.ndarray  # whether it goes round, as a calendar does, and y with it
     wanders: np.ndarray
 
 
@@ -36,7 +37,7 @@ def assign_columns(profiles: Profiles, structure: RowStructure) -> RowStructure:
     table, groupings = profiles.data.table, list(structure.groupings)
     shape = len(groupings), table.n_columns
     effects, inflations = np.ones(shape), np.full(shape, np.nan)
-    wanders = np.zeros(shape, np.bool_)
+    wanders, moves_with_y = np.zeros(shape, np.bool_), np.zeros(table.n_columns, np.bool_)
     has_choice = len(groupings) > 1 or structure.strata is not None
     is_sparse = sparse.issparse(table.data)
     if is_sparse and has_choice:
@@ -54,13 +55,16 @@ def assign_columns(profiles: Profiles, structure: RowStructure) -> RowStructure:
                 memory = _memory(profiles, series, raw, grouping)
                 inflations[cells], wanders[cells] = memory.inflation, memory.wanders & can_detrend
                 effects[cells] = np.maximum(effects[cells], memory.inflation) * ~memory.is_explained
+                moves_with_y[block.columns] |= (memory.is_explained | memory.is_cycle) & can_detrend
     effects[wanders] = _DETRENDED_EFFECT
 
     least_effect = 0 if structure.strata is None else error_rates.HARMLESS_INFLATION
     grouping_of = np.where(effects.max(axis=0) > least_effect, effects.argmax(axis=0), ROW_BY_ROW)
     trend_of = np.where(wanders.any(axis=0), wanders.argmax(axis=0), ROW_BY_ROW)
     grouping_of[list(structure.keys)] = trend_of[list(structure.keys)] = ROW_BY_ROW
-    structure = replace(structure, grouping_of=grouping_of, trend_of=trend_of)
+    structure = replace(
+        structure, grouping_of=grouping_of, trend_of=trend_of, moves_with_y=moves_with_y
+    )
     return _with_stretches_sized(structure, error_rates.UNITS_PER_INFLATION * inflations)
 
 
@@ -99,15 +103,13 @@ def _memory(profiles: Profiles, series: np.ndarray, raw: np.ndarray, grouping: G
     means, of_y = unit_means(raw, grouping), unit_means(profiles.of_raw_y, grouping)
     wanders = ~is_explained & (wandering(means) > error_rates.WANDERING)
     wanders &= wandering(of_y).max() > error_rates.WANDERING
+    is_cycle = np.zeros_like(wanders)
     if wanders.any():
-        # A calendar that y follows round and round is no trend: one turn is all its memory.
         ratios, of_outputs = recurrence(means[wanders]), recurrence(of_y).min(axis=0)
-        is_cycle = (ratios.min(axis=1) < _CYCLE) & (
-            of_outputs[ratios.argmin(axis=1)] < _SHARED_CYCLE
-        )
-        cycles = np.flatnonzero(wanders)[is_cycle]
-        wanders[cycles], inflation[cycles] = False, 1
-    return _Memory(inflation, is_explained, wanders)
+        is_shared = of_outputs[ratios.argmin(axis=1)] < _SHARED_CYCLE
+        is_cycle[wanders] = (ratios.min(axis=1) < _CYCLE) & is_shared
+    # A cycle's long memory is the very link that is tested.
+    return _Memory(np.where(is_cycle, 1, inflation), is_explained, is_cycle, wanders & ~is_cycle)
 
 
 def design_effects(

@@ -25,6 +25,8 @@ _END_COLUMNS = 128  # so many at each end of a wide table may be keys
 _MOST_CANDIDATES, _MOST_WITNESSES = 64, 32
 _FEWEST_WITNESSES = 2  # one may be the key itself in other words
 _FEWEST_NUMBERS = 30  # a scattered number with fewer values is taken for a grade or a count
+_LEAST_LEFT = 0.2  # of a column's variance
+_ENOUGH_PAIRS = 1024  # to see that a column is nearly constant
 _RARE_REPEATS = 20  # a period repeats within subjects this many times less than by chance
 
 
@@ -77,10 +79,11 @@ class KeySearch:
         columns = np.arange(table.n_columns)
         columns = columns[(columns < _END_COLUMNS) | (columns >= table.n_columns - _END_COLUMNS)]
         sample = table.take_rows(self._rows)
-        # Whether text is to be refused depends on how often it repeats, which a sample hides.
-        self._block = (sample if sample is table else replace(sample, is_passed_on=True)).read(
-            columns
-        )
+        if (
+            sample is not table
+        ):  # text is refused by how seldom it repeats, which a sample overstates
+            sample = replace(sample, is_passed_on=True)
+        self._block = sample.read(columns)
         levels: list[_Candidate] = []
         if (index := table.index()) is not None:
             block = index.take_rows(self._rows).read(range(index.n_columns))
@@ -134,14 +137,17 @@ class KeySearch:
         # With few levels, taking a kind for a subject would cost much, so it takes more evidence.
         least = min(error_rates.KEY_CORRELATION, error_rates.KEY_LEVELS / pairs.n_levels)
         bar = error_rates.significant_score(_MOST_WITNESSES)
-        alike = witnesses[pairs.correlations(witnesses, bar) > least]
-        if len(alike) < _FEWEST_WITNESSES or (
-            candidate.is_number and not self._may_name_subjects(candidate, alike, pairs.n_levels)
-        ):
+        alike = witnesses[pairs.correlations(witnesses, bar, _ENOUGH_PAIRS) > least]
+        if len(alike) < _FEWEST_WITNESSES:
+            return 0.0
+        if candidate.is_number and not self._may_name_subjects(candidate, alike, pairs.n_levels):
             return 0.0
         if candidate.cells.levels is None:
-            alike = broken_line_residuals(alike, candidate.cells.values, by_level=False)
-        correlations = pairs.correlations(alike, bar)
+            left = broken_line_residuals(alike, candidate.cells.values, by_level=False)
+            # What is left of a number's square or its bands is misfit, and no sign of subjects.
+            is_recoding = left.var(axis=1) < _LEAST_LEFT * alike.var(axis=1)
+            alike = left[~(is_recoding & candidate.is_number)]
+        correlations = pairs.correlations(alike, bar, _ENOUGH_PAIRS)
         correlations = correlations[correlations > least]
         return correlations.sum() if len(correlations) >= _FEWEST_WITNESSES else 0.0
 
@@ -149,11 +155,7 @@ class KeySearch:
         self, candidate: _Candidate, witnesses: np.ndarray, n_levels: int
     ) -> bool:
         """Tell a number from an amount of few values, and from one that only follows the order."""
-        order = (
-            np.arange(len(self._rows))
-            if self._index is None
-            else np.argsort(self._index.cells.values)
-        )
+        order = np.argsort(self._rows if self._index is None else self._index.cells.values)
         values = candidate.cells.values[order]
         if candidate.is_distinct:
             return bool(np.ptp(np.sign(np.diff(values))))
@@ -186,11 +188,12 @@ class _Pairs:
         is_pair = is_tied | cells.is_time | (cells.levels is None and not is_tied.any())
         self._first, self._second = order[:-1][is_pair], order[1:][is_pair]
 
-    def correlations(self, series: np.ndarray, bar: float) -> np.ndarray:
+    def correlations(self, series: np.ndarray, bar: float, most: int | None = None) -> np.ndarray:
         """Return each series' correlation over the pairs, or 0 unless its score is above `bar`."""
         if not len(self._first):
             return np.zeros(len(series))
-        first, second = series[:, self._first], series[:, self._second]
+        some = slice(None, None, most and len(self._first) // most + 1)
+        first, second = series.take(self._first[some], 1), series.take(self._second[some], 1)
         means = (first + second).mean(axis=1, keepdims=True) / 2
         first, second = first - means, second - means
         products = first * second
@@ -203,8 +206,8 @@ class _Pairs:
 def _candidates(table: Table, block: Block, is_index: bool = False) -> Iterator[_Candidate]:
     values, special = block.values.astype(np.float64), block.categories | block.times
     is_whole = ~(values > np.floor(values)).any(axis=1) & ~np.isinf(values).any(axis=1)
-    is_whole[slice(None) if is_index else list(block.times)] = True
+    is_whole[list(block.times)] = True
     is_wide = np.fmax.reduce(values, axis=1) >= np.fmin.reduce(values, axis=1) + FEWEST_GROUPS - 1
-    for place in np.flatnonzero(is_whole & is_wide).tolist():
+    for place in np.flatnonzero(is_whole & is_wide | is_index).tolist():
         cells = special.get(place) or Cells(values[place])
         yield _Candidate(table, int(block.columns[place]), is_index, cells)

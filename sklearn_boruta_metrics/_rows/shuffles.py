@@ -37,11 +37,6 @@ class Shuffler:
         """Whether any row can take the place of any other."""
         return not self.groupings and self.strata is None
 
-    @property
-    def crossed_schemes(self) -> range:
-        """A scheme of each grouping that suits any column, if there are several groupings."""
-        return range(2, len(self._schemes), 2) if len(self.groupings) > 1 else range(0)
-
     def schemes(self, columns: np.ndarray, values: Any) -> np.ndarray:
         """Return the scheme of each column. `values`, dense or sparse, has a row for each."""
         chosen = np.zeros(len(columns)) if self._grouping_of is None else self._grouping_of[columns]

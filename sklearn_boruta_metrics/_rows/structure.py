@@ -90,6 +90,8 @@ class RowStructure:
         The grouping that each column's shadows keep, or `ROW_BY_ROW`. None means the first.
     trend_of : ndarray of shape (columns,) or None
         For a column that wanders, the grouping along which it does, or else `ROW_BY_ROW`.
+    moves_with_y : ndarray of shape (columns,) or None
+        Whether a column's slow movement is y's own, and so is left in it.
     has_short_memory : ndarray of shape (columns,) or None
         Whether the shortest stretches will do for a column, which gives a cycle in it more power.
     strata : ndarray of shape (rows,) or None
@@ -103,6 +105,7 @@ class RowStructure:
     groupings: tuple[Grouping, ...] = ()
     grouping_of: np.ndarray | None = None
     trend_of: np.ndarray | None = None
+    moves_with_y: np.ndarray | None = None
     has_short_memory: np.ndarray | None = None
     strata: np.ndarray | None = None
     covariate_fit: CovariateFit | None = None

@@ -42,8 +42,7 @@ SHAPES = ShapePenalties()
 SIDE_VIEW = 4.0  # its spread, or its values apart from a frequent one
 TAIL_VIEW = 6.0  # its top or bottom 1%
 CODE_VIEW = 2.0  # its values as classes
-LOCAL_VIEW = 2.0  # how it departs from its subject's level, or from its trend
-RESIDUAL_VIEW = 3.0  # what the significant columns leave of it
+RESIDUAL_VIEW = 3.0  # what the significant columns leave of it, or its subjects or trend
 
 # The search for interactions and the forest raise only the columns' scores. In return the shadows
 # get a bonus, as if there were 1.4 times as many. With few columns the test on hits is laxer, so

@@ -6,6 +6,7 @@ import pytest
 
 import designs
 from helpers import correlation, fit
+from sklearn_boruta_metrics._rows.series import cointegration_score
 from sklearn_boruta_metrics._rows.structure import ROW_BY_ROW
 from structures import slow, structure_of
 
@@ -34,6 +35,37 @@ def test_a_column_that_turns_with_y_is_judged_as_it_is_and_a_walk_is_not(rng):
     assert of_walks < 0.015
 
 
+def test_residuals_count_as_settled_if_they_are_white_and_seldom_if_they_drift(rng):
+    y = np.sin(np.arange(30.0))
+    white, drifting = rng.normal(size=(2000, 30)), slow(rng, 60, 2000, 0.8)[30:].T
+    of_white, of_drifting = (
+        np.mean(cointegration_score(5 * y + e, y) > 0) for e in (white, drifting)
+    )
+    assert of_white > 0.95
+    assert of_drifting < 0.2
+
+
+def test_calendars_that_y_follows_keep_their_cycles(rng):
+    day, n_found = np.arange(1096), 0
+    for _ in range(4):
+        Z = slow(rng, 1096, 6, 0.9)
+        X = np.c_[day % 365, day % 365 // 7, day % 365 // 31, Z[:, 1:]]
+        n_found += (
+            fit(X, 6 * np.cos(2 * np.pi * day / 365) + Z[:, 0], maxRuns=20).support_[:3].sum()
+        )
+    assert n_found >= 11
+
+
+def test_a_short_cycle_is_not_held_to_the_long_stretches_of_slow_columns(rng):
+    weekday, scores = np.arange(2500) % 7, []
+    for _ in range(3):
+        Z = slow(rng, 2500, 6, 0.95)
+        scores.append(
+            fit(np.c_[weekday, Z[:, 1:]], Z[:, 0] + weekday / 4, maxRuns=12).ImpHistory_[0, 0]
+        )
+    assert np.mean(scores) > 12
+
+
 def test_a_panels_traits_keep_their_subjects_and_its_shared_series_their_periods(rng):
     X, y, _ = designs.panel(rng)
     structure = structure_of(X, y)
@@ -42,7 +74,7 @@ def test_a_panels_traits_keep_their_subjects_and_its_shared_series_their_periods
     assert (structure.grouping_of[11:19] == 1).all()
 
 
-@pytest.mark.parametrize(("memory", "is_found"), [(0.3, False), (0.47, True)])
+@pytest.mark.parametrize(("memory", "is_found"), [(0.33, False), (0.47, True)])
 def test_a_memory_counts_once_it_adds_three_tenths_to_the_variance(rng, memory, is_found):
     X = slow(rng, 30_000, 4, memory)
     assert bool(structure_of(X[:, 1:], X[:, 0]).groupings) == is_found

@@ -150,6 +150,15 @@ def test_an_oversampled_class_of_rare_flags_gets_its_size_back(rng, times):
     assert np.mean(sizes, axis=0) == pytest.approx([1110, 90], rel=0.2)
 
 
+def test_rows_with_near_misses_count_as_copies_where_the_isolated_ones_repeat_as_often(rng):
+    shares = []
+    for _ in range(5):
+        X, y = rng.integers(2, size=(400, 14)), rng.integers(2, size=400)
+        rows = rng.integers(400, size=800)
+        shares.append(len(np.unique(originals(X[rows], y[rows]))) / len(np.unique(rows)))
+    assert 0.95 < np.mean(shares) < 1.05
+
+
 def test_a_handful_of_copies_is_ignored(drawn):
     X, y, _ = drawn
     rows = np.r_[:200, 7, 9]

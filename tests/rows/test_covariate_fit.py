@@ -6,6 +6,8 @@ import pytest
 from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
 from sklearn_boruta_metrics._rows.covariate_fit import CovariateFit
+from sklearn_boruta_metrics._rows.inference import find_structure
+from sklearn_boruta_metrics._rows.residuals import Residualiser
 
 
 def residuals(covariate, y, weights):
@@ -25,3 +27,11 @@ def test_light_rows_do_not_bend_the_curve(rng):
     y = np.where(is_light, -5 * x, x**2)
     left = residuals(x, y, np.where(is_light, 1e-6, 1))
     assert left[~is_light] == pytest.approx(0, abs=0.01)
+
+
+def test_what_the_curves_miss_is_centred_within_strata(rng):
+    z = rng.uniform(size=2000)
+    y = np.sign(np.sin(150 * z))
+    data, structure = find_structure(read_dataset(read_table(np.c_[z, y]), y, covariates=0), "auto")
+    assert structure.covariate_fit.residuals(y[None]).var() > 0.8
+    assert Residualiser(data, structure).centred(y).var() < 0.3

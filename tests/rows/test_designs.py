@@ -30,12 +30,17 @@ def test_real_columns_are_found_and_few_others(rng, make):
     "source", [{"estimator": Ridge()}, {"importance": correlation}, {"importance": "permutation"}]
 )
 @pytest.mark.parametrize(
-    "make", [designs.split_series, designs.controls_then_cases, designs.growth]
+    "make",
+    [designs.split_series, designs.controls_then_cases, designs.growth],
 )
 def test_other_importances_get_the_same_shadows(rng, make, source):
     found = means(make, rng, 3, maxRuns=14, **source)
     assert found["recall"] > 0.6
     assert found["false"] <= 2
+
+
+def test_a_callable_still_finds_the_lags_of_a_walk(rng):
+    assert means(designs.lags_of_a_walk, rng, 4, maxRuns=14, importance=correlation)["recall"] > 0.7
 
 
 def test_a_tracker_does_not_stand_in_for_its_covariate_in_an_interaction(rng):
@@ -48,6 +53,19 @@ def test_a_tracker_does_not_stand_in_for_its_covariate_in_an_interaction(rng):
     found = means(make, rng, 6, maxRuns=20)
     assert found["recall"] == 1
     assert found["false"] <= 1.5
+
+
+@pytest.mark.thorough
+def test_many_curves_do_not_make_their_trackers_lucky(rng):
+    """The same directions leave y and the columns, so they have fewer to differ in."""
+
+    def make(rng):
+        Z = pd.DataFrame(rng.normal(size=(300, 48))).add_prefix("z")
+        noise = Z.to_numpy() @ rng.normal(size=(48, 20)) + rng.normal(size=(300, 20))
+        x = rng.normal(size=300)
+        return designs.Case(designs.frame(x, noise, **Z), x + rng.normal(size=300), list(Z))
+
+    assert means(make, rng, 40, maxRuns=20)["false"] < 0.45
 
 
 def test_the_rate_of_false_discoveries_holds_among_trackers(rng):

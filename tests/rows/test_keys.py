@@ -58,6 +58,13 @@ def test_an_amount_that_other_columns_follow_smoothly_is_no_key(rng, spell):
     assert n_alarms <= 1
 
 
+def test_an_amount_is_no_key_for_having_squares_and_bands(rng):
+    age = rng.integers(18, 80, 2000)
+    bands = pd.cut(age, 5, labels=list("cadbe")).astype(str)
+    X = pd.DataFrame(np.c_[age**2, (age - 50) ** 2, np.log(age), age // 10, age > 65])
+    assert not structure_of(X.assign(age=age, band=bands), age + rng.normal(size=2000)).groupings
+
+
 @pytest.mark.parametrize(("jump", "is_key"), [(0.0, False), (0.18, False), (0.55, True)])
 def test_a_sorted_number_is_a_key_only_if_columns_jump_where_it_changes(rng, jump, is_key):
     number, n_keys = np.arange(2000) // 5, 0

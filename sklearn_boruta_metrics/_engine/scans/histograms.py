@@ -190,7 +190,7 @@ def _best_cut(
     """Return the best threshold's score, and `typical` plus the thresholds' mean squared z."""
     running, below = splat(0.0), 0.0
     best = running, running
-    for b in range(first, n_bins):
+    for b in range(first, n_bins - 1):  # past the last bin, z would be rounding error over nothing
         mass = work.masses[np.uint64(b)]
         running, below = running + load(work.sums, b, 0), below + mass
         squared, cut = _split(running, below, per_present, tails)

@@ -54,7 +54,9 @@ class Scans:
         """Return each column's best score on more views, and those on each before its penalty."""
         packed, scales = packer.pack(views), None
         if self._scales is not None:
-            inflation, of_columns = self._variance_inflation(packed)
+            of_columns = inflation = self._variance_inflation(packed)
+            if self._subjects is not None:
+                of_columns = inflation + excess_within_groups(self.table, self._subjects, packed)
             self._scales = np.hstack([self._scales, inflation**-0.5])
             excess = (of_columns / inflation).max(axis=1)
             self.excess_variance = np.maximum(self.excess_variance, excess)
@@ -94,26 +96,14 @@ class Scans:
         for column, seed in product(range(0, n_columns, width), range(0, n_seeds, depth)):
             yield slice(column, column + width), slice(seed, seed + depth)
 
-    def _variance_inflation(self, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return how far the rows' structure inflates each shadow's squared z, and each column's.
-
-        Dividing by it lets one bar suit all. A shadow keeps one grouping, but a panel's column has
-        its chance links along both.
-        """
+    def _variance_inflation(self, packed: np.ndarray) -> np.ndarray:
+        """Return how far the rows' structure inflates each squared z, so one bar can suit all."""
         schemes = self.table.schemes[self.columns]
-        of_shadows, of_columns = np.ones((2, self.table.n_columns, len(packed)), np.float32)
+        inflation = np.ones((self.table.n_columns, len(packed)), np.float32)
         for scheme in np.unique(schemes):
             columns = self.columns[schemes == scheme]
-            of_shadows[columns] = self._in_trials(packed, columns, scheme)
-        grouped = self.columns[schemes > 0]
-        for scheme in self.table.shuffler.crossed_schemes:
-            if len(columns := grouped[self.table.schemes[grouped] != scheme]):
-                crossed = self._in_trials(packed, columns, scheme)
-                of_columns[columns] = np.maximum(of_columns[columns], crossed)
-        of_columns = np.maximum(of_columns, of_shadows)
-        if self._subjects is not None:
-            of_columns += excess_within_groups(self.table, self._subjects, packed)
-        return of_shadows, of_columns
+            inflation[columns] = self._in_trials(packed, columns, scheme)
+        return inflation
 
     def _in_trials(self, packed: np.ndarray, columns: np.ndarray, scheme: int) -> np.ndarray:
         """Return the mean squared z in trial shuffles: of cuts or of bands, and at least 1."""

@@ -10,7 +10,7 @@ from ..._input.target import Kind, Target
 from ..._rows.residuals import Residualiser
 from ..._statistics.error_rates import (
     CODE_VIEW,
-    LOCAL_VIEW,
+    RESIDUAL_VIEW,
     SIDE_VIEW,
     TAIL_VIEW,
     multiplicity_penalty,
@@ -59,7 +59,7 @@ def local_views(views: list[View], residualiser: Residualiser, kind: Kind) -> li
     main = [view for view in views if view.is_main][: sizing.EXPLAINED_VIEWS]
     local = residualiser.stationary if kind is Kind.AMOUNTS else residualiser.local
     return [
-        View(local(view.values[None].astype(np.float64), number)[0], view.penalty + LOCAL_VIEW)
+        View(local(view.values[None].astype(np.float64), number)[0], view.penalty + RESIDUAL_VIEW)
         for number in range(residualiser.n_groupings)
         for view in main
     ]

@@ -47,7 +47,7 @@ class ModelImportance(RelativeImportance):
             check_takes_weights(model)
         self.columns = Columns(data, structure, as_codes=starts_with_trees(model))
         self.usable, self.takes_gaps = self.columns.usable, bool(self.columns.has_gaps.any())
-        self.y = _model_target(self.columns.target, keep_labels=names_classes(model))
+        self.y = _model_target(target, keep_labels=names_classes(model))
         self.fingerprint = self.columns.fingerprint, measure, model_digest(model)
         self.hints = _hints(data.table, self.columns)
 

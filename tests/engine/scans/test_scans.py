@@ -142,6 +142,13 @@ def test_no_shape_makes_luck_common(rng):
     assert rates.max() < 0.02
 
 
+def test_rounding_in_a_long_slow_target_is_no_evidence(rng):
+    walks = rng.normal(size=(32, 300_000)).cumsum(axis=1)
+    views = np.uint8(255 * (walks - walks.min(axis=1)[:, None]) / np.ptp(walks, axis=1)[:, None])
+    scores = Scanner(binned(rng.normal(size=(300_000, 1)))).scan(views, np.arange(1))
+    assert scores[histograms.BEST].max() < 16
+
+
 def test_one_extreme_row_in_a_tiny_band_proves_little(rng):
     x = np.where(np.arange(20_000) < 200, np.arange(20_000) + 1.0, 0)
     views = np.uint8([255 * (np.arange(20_000) == 199)])
