@@ -67,7 +67,9 @@ def cointegration_score(series: np.ndarray, other: np.ndarray) -> np.ndarray:
     left = means[1:] - np.outer(means[1:] @ means[0], means[0])
     unexplained = np.where(means[1:].any(axis=1), np.square(left).sum(axis=1), 1)
     scores = -(means.shape[1] - 4) * np.log(unexplained + 1e-12)
-    return scores * (lag_correlation(left) < error_rates.SETTLED)
+    # Residuals that only just pass inflate the score by this much.
+    inflation = (1 + error_rates.SETTLED) / (1 - error_rates.SETTLED)
+    return scores / inflation * (lag_correlation(left) < error_rates.SETTLED)
 
 
 def recurrence(series: np.ndarray) -> np.ndarray:
