@@ -19,8 +19,6 @@ from ._boruta.loop import Boruta
 from ._boruta.run import Importance
 from ._boruta.selection import Selection
 from ._boruta.significance import runs_for_rate
-from ._effects.inputs import EffectInputs
-from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
 from ._importance.choice import choose_importance, takes_x_as_given, task_of
 from ._input.containers import as_array, take
@@ -37,6 +35,7 @@ from ._reporting.summary import (
     summary_frame,
 )
 from ._reporting.trace import Trace
+from ._reporting.verdicts import verdicts_of
 from ._rows.inference import find_structure
 from ._support.callers import warn_at_caller
 from ._support.pipelines import steps
@@ -45,6 +44,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from ._effects.inputs import EffectInputs
 
 # A warm start carries on only if nothing but these has changed.
 _LEAVE_RUNS_ALONE = frozenset(
@@ -407,6 +408,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             The ``mean``, ``median``, ``min`` and ``max`` importance, the ``hit_share`` of the runs,
             the ``p_value`` and ``q_value``, the ``decision``, the run that it was ``decided_in``,
             whether it is ``selected`` and, if there are any, whether it is a ``covariate``.
+            Unlike `decision_`, the decision follows `fdr`. It is "Kept" for a column that is
+            selected but not confirmed, and "Cut" for a confirmed one that `max_features` leaves out.
 
         Examples
         --------
@@ -415,8 +418,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         >>> selector.summary(feature_names=["age", "dose", "height"]).index[0]
         'dose'
         """
-        support = self.support_
-        return summary_frame(self._selection, self._names(feature_names), support)
+        verdicts = self._verdicts()
+        return summary_frame(self._selection, self._names(feature_names), verdicts)
 
     def plot(
         self,
@@ -425,7 +428,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         max_features: int = 80,
         feature_names: ArrayLike | None = None,
     ) -> "Axes":
-        """Draw each column's importances among the shadows', and ring the selected ones.
+        """Draw each column's importances among the shadows', coloured by its verdict.
 
         Parameters
         ----------
@@ -447,8 +450,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         >>> X = np.random.default_rng(0).normal(size=(300, 3))
         >>> ax = BorutaSelector(random_state=0).fit(X, X[:, 1]).plot()
         """
-        support, names = self.support_, self._names(feature_names)
-        return plots.plot_boxes(self._selection.boruta, names, support, ax, max_features)
+        verdicts, names = self._verdicts(), self._names(feature_names)
+        return plots.plot_boxes(self._selection.boruta, names, verdicts, ax, max_features)
 
     def plot_history(
         self, ax: "Axes | None" = None, *, feature_names: ArrayLike | None = None
@@ -472,8 +475,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         >>> X = np.random.default_rng(0).normal(size=(300, 3))
         >>> ax = BorutaSelector(random_state=0).fit(X, X[:, 1]).plot_history()
         """
-        check_is_fitted(self)
-        return plots.plot_history(self._selection.boruta, self._names(feature_names), ax)
+        verdicts, names = self._verdicts(), self._names(feature_names)
+        return plots.plot_history(self._selection.boruta, names, verdicts, ax)
 
     def explain(
         self,
@@ -550,13 +553,17 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         >>> [panel.get_title() for panel in figure.axes]
         ['x2', 'x0']
         """
+        from ._effects.panels import plot_effects  # it imports Numba
+
         return plot_effects(
             self._effect_inputs(X, y, sample_weight, groups, feature_names), max_features
         )
 
     def _effect_inputs(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, feature_names: Any
-    ) -> EffectInputs:
+    ) -> "EffectInputs":
+        from ._effects.inputs import EffectInputs  # it imports Numba
+
         support, table = (
             self.support_,
             read_table(X, takes_x_as_given(self.estimator, self.importance)),
@@ -573,6 +580,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             self._short_list,
             self._selection.boruta.seed,
         )
+
+    def _verdicts(self) -> np.ndarray:
+        support = self.support_
+        return verdicts_of(self._selection, self.fdr, support)
 
     def _names(self, feature_names: Any = None) -> list[Any]:
         return column_names(feature_names, self._labels, self.n_features_in_)

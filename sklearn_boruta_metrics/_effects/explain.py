@@ -1,28 +1,36 @@
 """Tabulate what each selected column explains, what it copies, and how it acts."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import stats
 
 from .._input.target import Kind
+from .._statistics.error_rates import EFFECT_LEVEL
 from .._support.optional import require
-from .forest import INTERCHANGEABLE, MAX_ROWS, HeldOutForest
+from .adjustment import N_STRONG, AdditiveModel
+from .clusters import find_clusters
+from .forest import HeldOutForest
 from .inputs import EffectInputs
+from .partners import Factor, find_partners
+from .profile import Profile
+from .responses import Responses
 from .sample import Sample, standardise, winsorise
-from .shapes import shape_of
-from .slices import Responses, Slices
+from .shapes import NO_SHAPE
+from .sizes import effect_of
+from .slices import Slices
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIELDS = ["alone", "together", "cluster", "shape", "shape_of", "leak"]
+_FIELDS = [
+    *("alone", "together", "unique", "cluster"),
+    *("shape", "shape_of", "effect", "partner", "leak"),
+]
 # Every length of the list is scored up to these, on tall tables and on short ones.
 _ALWAYS_SCORED = (100, 300)
-_N_PARTNERS = 16  # the top columns, with which another may interact
-_BLOCK = 256  # columns compared with all others at once
 # A leak's R2. For classes, 0.9 means about one row in forty wrong.
 _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 
@@ -30,65 +38,87 @@ _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 def explain(inputs: EffectInputs) -> "pd.DataFrame":
     """Return a row per selected column: the covariates, then the rest in short-list order."""
     pandas = require("pandas", "report")
-    columns = [*inputs.data.covariates.tolist(), *inputs.best(inputs.data.table.n_columns)]
+    covariates = inputs.data.covariates.tolist()
+    columns = [*covariates, *inputs.best(inputs.data.table.n_columns)]
     names = [inputs.names[column] for column in columns]
     index = pandas.Index(names, name="feature", tupleize_cols=False)
     if not columns:
         return pandas.DataFrame(index=index, columns=_FIELDS)
 
-    # Scoring on the halves and trees that chose the order would add selection bias.
-    seed = inputs.seed + 1
-    forest = HeldOutForest(
-        Sample.draw(inputs.data, inputs.structure, MAX_ROWS, seed), columns, seed
-    )
+    forest = inputs.forest(columns)
+    clusters = find_clusters(forest).leaders
     alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
-    clusters = _clusters(forest.ranks)
+    together = _together(forest)
     interacts = _interaction_test(forest, clusters, alone)
 
     sample = inputs.sample(len(columns))
-    responses, n_rows = Responses(sample, inputs.data.target), len(sample.weights)
-    outputs = _leak_scores(sample, responses)
-    shapes, shapes_of, best_r2 = [], [], alone.copy()
+    model = AdditiveModel(sample, columns, clusters)
+    of_covariates = AdditiveModel(sample, columns, clusters, False) if covariates else model
+    outputs = _leak_scores(sample, model.responses)
+    rows, factors = [], []
     for place, cells in enumerate(sample.read(columns)):
-        finest = Slices.cut(cells, sample.weights, max(n_rows // 8, 2))
-        most = int(np.clip(np.sqrt(n_rows) / 3, 4, 20))
-        slices = Slices.cut(cells, sample.weights, most) if finest.is_ordered else finest
-        response = responses.most_affected(slices)
-        shapes.append(
-            shape_of(slices, responses.scores[:, response], sample, partial(interacts, place))
+        profile = Profile.clearest(of_covariates if place < len(covariates) else model, place, cells)
+        marked = profile.marked()
+        shift = profile.shift(marked[0])
+        # A factor of a product widens y too, but a model that has the other factor can use it.
+        if profile.is_spread() and not interacts(place):
+            shape = "spread"
+        elif shift.word == NO_SHAPE or (shift.p_value >= EFFECT_LEVEL and interacts(place)):
+            shape = NO_SHAPE
+        else:
+            shape = shift.word
+        finest = Slices.cut(cells, sample.weights, max(len(sample.rows) // 8, 2))
+        best_r2 = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
+        rows.append(
+            {
+                "shape": shape,
+                "shape_of": ", ".join(model.responses.all[each].name for each in marked),
+                "effect": effect_of(profile, marked[0], shape),
+                "leak": best_r2 >= _LEAK_SCORE[sample.kind],
+            }
         )
-        shapes_of.append(responses.all[response].name)
-        best_r2[place] = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
+        factors.append(Factor.of(profile.cells, model))
 
-    cluster_names = [names[first] for first in clusters]
-    is_leak = best_r2 >= _LEAK_SCORE[sample.kind]
-    fields = [alone, _together(forest), cluster_names, shapes, shapes_of, is_leak]
-    return pandas.DataFrame(dict(zip(_FIELDS, fields, strict=True)), index)
+    partners = find_partners(model, factors, clusters)
+    return pandas.DataFrame(rows, index).assign(
+        alone=alone,
+        together=together,
+        unique=_unique(forest, clusters, together),
+        cluster=[names[first] for first in clusters],
+        partner=pandas.Series([None if at is None else names[at] for at in partners], index, object),
+    )[_FIELDS]
 
 
 def _together(forest: HeldOutForest) -> np.ndarray:
-    """Score the list up to each column. Far down a long list, most lengths are left as NaN."""
+    """Score the list up to each column. Far down a long list, most lengths are left as NaN.
+
+    A model is free to ignore the last columns, so a list scores at least what its start does.
+    """
     n_columns = len(forest.ranks)
-    scores, length = np.full(n_columns, np.nan), 0
+    scores, length, best = np.full(n_columns, np.nan), 0, 0.0
     always = np.clip(200_000 // len(forest.weights), *_ALWAYS_SCORED)
     while length < n_columns:
         length = min(length + (1 if length < always else length // 10), n_columns)
-        scores[length - 1] = max(forest.fit(range(length)).score, 0)
+        scores[length - 1] = best = max(forest.fit(range(length)).score, best)
     return scores
 
 
-def _clusters(ranks: np.ndarray) -> np.ndarray:
-    """Return the first column of each column's cluster, by the leader algorithm (Hartigan, 1975).
+def _unique(forest: HeldOutForest, clusters: np.ndarray, together: np.ndarray) -> np.ndarray:
+    """Return how far the best score falls without each column's cluster.
 
-    In order, each column that is in no cluster starts one, with its copies that are in none either.
+    The shortest list with that score is tried without it, and then with the later columns too,
+    which may make up for it.
     """
-    clusters = np.full(len(ranks), -1)
-    for start in range(0, len(ranks), _BLOCK):
-        are_alike = np.abs(ranks[start : start + _BLOCK] @ ranks.T) >= INTERCHANGEABLE
-        for place, is_alike in enumerate(are_alike, start):
-            if clusters[place] < 0:
-                clusters[is_alike & (clusters < 0)] = clusters[place] = place
-    return clusters
+    best, length = together[-1], int(np.nanargmax(together)) + 1
+    losses = np.zeros(len(clusters))
+    for leader in np.unique(clusters[:length]):
+        others = np.flatnonzero(clusters != leader).tolist()
+        score = np.nanmax(together[:leader], initial=0)
+        for option in {tuple(place for place in others if place < length), tuple(others)}:
+            if score < best:
+                score = max(score, forest.fit(option).score)
+        losses[leader] = max(best - score, 0)
+    return losses[clusters]
 
 
 def _interaction_test(
@@ -99,7 +129,7 @@ def _interaction_test(
 
     @cache
     def interacts(place: int) -> bool:
-        partners = tuple(np.flatnonzero(clusters != clusters[place])[:_N_PARTNERS].tolist())
+        partners = tuple(np.flatnonzero(clusters != clusters[place])[:N_STRONG].tolist())
         gain = forest.gain_lower_bound(fit_once(partners), forest.fit([*partners, place]))
         return gain > alone[place]
 
@@ -108,13 +138,13 @@ def _interaction_test(
 
 def _leak_scores(sample: Sample, responses: Responses) -> list[np.ndarray]:
     """Return each part of the target that may leak, as scores of shape (n_rows, n_responses)."""
-    if sample.kind is Kind.SURVIVAL:  # the event or the time
-        return [standardise(stats.rankdata(row), sample.weights)[:, None] for row in sample.given]
+    if sample.kind is not Kind.CLASSES:
+        rows = list(map(stats.rankdata, sample.given))  # for survival, the event and the time
+        if sample.kind is Kind.AMOUNTS:
+            rows += map(winsorise, sample.values)
+        return [standardise(row, sample.weights)[:, None] for row in rows]
     outputs = np.array([response.output for response in responses.all])
-    scores = [responses.scores[:, outputs == output] for output in np.unique(outputs)]
-    if sample.kind is Kind.AMOUNTS:  # as they are, besides their ranks
-        scores += [standardise(winsorise(row), sample.weights)[:, None] for row in sample.values]
-    return scores
+    return [responses.values[:, outputs == output] for output in np.unique(outputs)]
 
 
 def _adjusted_r2(slices: Slices, scores: np.ndarray) -> float:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
 from .._engine.binning import rank_bins
 from .._engine.lanes import WIDTH
-from .._input.cells import Cells
 from .._statistics.error_rates import EFFECT_LEVEL
-from .sample import Sample
+from .levels import LevelEncoder
+from .sample import Sample, cycles_of
 from .trees import TreeArrays, grow_trees
 
 MAX_ROWS = 4096
@@ -23,7 +22,6 @@ _MOST_TREES_PER_BAG = 8
 _SHRINKAGES = np.array([1, 8, 64, 512], np.float32)  # all are tried at once, and the best counts
 _MAX_TARGETS = WIDTH // len(_SHRINKAGES)
 _MAX_DEPTH, _MAX_SMALL_DEPTH = 64, 16  # for speed: a cut of a sparse column removes few rows
-_RARE_LEVEL = 3  # with fewer rows in the bag, a level gets the overall mean
 
 
 class Fit(NamedTuple):
@@ -51,16 +49,18 @@ class HeldOutForest:
     weights : ndarray of shape (n_rows,)
     ranks : ndarray of shape (n_columns, n_rows)
         Each column's ranks, centred and of length 1, with gaps at 0.
+    levels : dict
+        The codes of each category, by its place.
     """
 
     def __init__(self, sample: Sample, columns: Sequence[int], seed: int) -> None:
         rng = np.random.default_rng(seed)
         self.weights = sample.weights.astype(np.float32)
-        self._targets = sample.targets(_MAX_TARGETS, rng).astype(np.float32)
+        self._targets = sample.targets(_MAX_TARGETS, seed).astype(np.float32)
         n_targets, n_rows = self._targets.shape
         self._groups = sample.groups
-        self._in_bag = _halves(sample.groups, rng)
-        self._halves = [np.flatnonzero(half).astype(np.uint32) for half in self._in_bag]
+        in_bag = _halves(sample.groups, rng)
+        self._halves = [np.flatnonzero(half).astype(np.uint32) for half in in_bag]
         self._states = rng.integers(2**63, size=_N_BAGS).astype(np.uint64)
         # A tree splits on one number a row, so each bag has a random projection of the targets.
         self._projections = rng.normal(size=(_N_BAGS, n_targets)).astype(np.float32)
@@ -71,13 +71,21 @@ class HeldOutForest:
         self._full = _TreeSize(int(np.clip(n_rows // 200, 2, 8)), _MAX_DEPTH)
         self._small = _TreeSize(max(n_rows // 64, 8), _MAX_SMALL_DEPTH)
 
-        self._bins: list[np.ndarray] = []  # per column, one row, or one for each bag
+        encoder = LevelEncoder(
+            sample, in_bag, lambda rows: self._projections @ rows.targets(_MAX_TARGETS, seed)
+        )
+        # A column has a lane of bins, and one more for each cycle. A category's differ by bag.
+        self._bins: list[list[np.ndarray]] = []
         self.ranks = np.empty((len(columns), n_rows), np.float32)
+        self.levels: dict[int, np.ndarray] = {}
         for place, cells in enumerate(sample.read(columns)):
-            is_category = cells.levels is not None
-            bins = self._level_bins(cells) if is_category else rank_bins(cells.values[None])
-            self._bins.append(bins)
-            self.ranks[place] = _unit_ranks(bins[0], np.isnan(cells.values))
+            if cells.levels is None:
+                views = [cells, *cycles_of(cells).values()]
+                self._bins.append([rank_bins(view.values[None]) for view in views])
+            else:
+                self.levels[place] = cells.codes()
+                self._bins.append([encoder.bins(columns[place], self.levels[place])])
+            self.ranks[place] = _unit_ranks(self._bins[place][0][0], np.isnan(cells.values))
 
     def fit(self, columns: Sequence[int]) -> Fit:
         """Predict each row from `columns`, by the trees that have not seen it."""
@@ -101,8 +109,8 @@ class HeldOutForest:
 
     def screening_scores(self, residuals: np.ndarray) -> np.ndarray:
         """Return roughly how much of the residuals each column explains, alone or with others."""
-        columns = range(len(self._bins))
-        return self._grow(columns, residuals, self._small, predicts=False)[1]
+        by_lane = self._grow(range(len(self._bins)), residuals, self._small, predicts=False)[1]
+        return np.maximum.reduceat(by_lane, np.cumsum([0, *map(len, self._bins[:-1])]))
 
     def _predict(self, columns: Sequence[int], targets: np.ndarray, size: _TreeSize) -> Fit:
         sums, _ = self._grow(columns, targets, size, predicts=True)
@@ -119,10 +127,11 @@ class HeldOutForest:
         projected = self._projections @ targets
         target_lanes = np.zeros((len(self.weights), WIDTH), np.float32)
         target_lanes[:, : len(targets) * len(_SHRINKAGES)] = np.tile(targets.T, len(_SHRINKAGES))
-        width = -(-len(columns) // WIDTH) * WIDTH
+        lanes = [bins for column in columns for bins in self._bins[column]]
+        width = -(-len(lanes) // WIDTH) * WIDTH
         panel = np.zeros((len(self.weights), width), np.uint8)
         sums, screening = np.zeros_like(target_lanes), np.zeros((1, width), np.float32)
-        to_write = list(enumerate(self._bins[column] for column in columns))
+        to_write = list(enumerate(lanes))
         for bag in range(_N_BAGS):
             for lane, bins in to_write:
                 panel[:, lane] = bins[bag]
@@ -145,23 +154,7 @@ class HeldOutForest:
                 sums,
                 screening,
             )
-        return sums, screening[0, : len(columns)]
-
-    def _level_bins(self, cells: Cells) -> np.ndarray:
-        """Bin a category once per bag, with its levels in order of their mean in that bag.
-
-        The best split of the levels is then a threshold (Fisher, 1958). Each mean is shrunk towards
-        the overall mean of 0. Without the rule on rare levels, an identifier would reproduce the
-        target in the bag and take every split. Two levels have only one split, so are exempt.
-        """
-        codes = cells.codes()
-        members = sparse.csc_array((self.weights, codes, np.arange(len(codes) + 1)))
-        masses = (members @ self._in_bag.T).T
-        sums = (members @ (self._in_bag * (self._projections @ self._targets)).T).T
-        means = sums / (masses + _RARE_LEVEL)
-        if members.shape[0] > 2:
-            means[(members.sign() @ self._in_bag.T).T < _RARE_LEVEL] = 0
-        return rank_bins(means)[:, codes]
+        return sums, screening[0, : len(lanes)]
 
 
 def _halves(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:

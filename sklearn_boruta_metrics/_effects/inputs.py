@@ -7,6 +7,7 @@ import numpy as np
 
 from .._input.dataset import Dataset
 from .._rows.structure import RowStructure
+from .forest import MAX_ROWS, HeldOutForest
 from .sample import Sample
 from .short_list import ShortList, best_first
 
@@ -34,6 +35,11 @@ class EffectInputs:
         given = np.array([*self.data.covariates, *known], np.intp)
         rest = best_first(self.data, tiers, given, count - len(known), self.seed)
         return known + rest
+
+    def forest(self, columns: list[int]) -> HeldOutForest:
+        """Return a forest to score with. The one that chose the order would flatter it."""
+        seed = self.seed + 1
+        return HeldOutForest(Sample.draw(self.data, self.structure, MAX_ROWS, seed), columns, seed)
 
     def sample(self, n_columns: int) -> Sample:
         """Return enough rows for averages: more than a forest could afford."""

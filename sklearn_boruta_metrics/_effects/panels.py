@@ -11,9 +11,12 @@ from .._input.table import Table
 from .._input.target import Kind
 from .._support.optional import require
 from .._support.text import short_label
+from .adjustment import AdditiveModel
+from .clusters import find_clusters
 from .inputs import EffectInputs
-from .sample import Sample
-from .slices import Response, Responses, Slices, sort_key, spell
+from .profile import Profile
+from .responses import Response, sort_key, spell
+from .slices import Slices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,11 +28,13 @@ _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _PANEL_INCHES = (3.1, 2.7)
 _PANELS_PER_ROW = 4
-_MOST_SLICES = 12
+_MOST_LEVELS = 12
 _MOST_DOTS = 1500
 _LONGEST_LEVEL = 14
 _HIDDEN_TAIL = 0.005  # of the dots at each end, so that outliers do not flatten a panel
+_MOST_LOG_ERROR = 3  # a hazard ratio that is not known to a factor of 20 is left out
 _TIME_UNITS = {"days": 86400, "hours": 3600, "minutes": 60}
+_WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
 
 class _Layout(NamedTuple):
@@ -45,36 +50,48 @@ def plot_effects(inputs: EffectInputs, max_features: int) -> "Figure":
     if not isinstance(max_features, Integral) or max_features < 1:
         raise ValueError(f"max_features must be an integer of at least 1. Got {max_features!r}.")
     pyplot = require("matplotlib.pyplot", "plot")
-    columns = inputs.best(max_features)
-    if not columns:
+    best, covariates = inputs.best(max_features), inputs.data.covariates.tolist()
+    if not best:
         raise ValueError("There is nothing to plot: no column is selected. Set min_features.")
-    sample = inputs.sample(len(columns))
-    responses, rng = Responses(sample, inputs.data.target), np.random.default_rng(inputs.seed)
+    columns = [*covariates, *best]
+    clusters = find_clusters(inputs.forest(columns))
+    # A covariate has no panel, so its copy keeps one.
+    is_repeated = clusters.is_copy & (clusters.leaders >= len(covariates))
+    places = np.flatnonzero(~is_repeated)[len(covariates) :]
+    sample, rng = inputs.sample(len(columns)), np.random.default_rng(inputs.seed)
+    model = AdditiveModel(sample, columns, clusters.leaders)
+    responses = model.responses
     # Rare rows are over-represented in the sample; dots are drawn by weight to undo that.
     dots = np.argsort(rng.exponential(size=len(sample.weights)) / sample.weights)[:_MOST_DOTS]
     shows_all = len(sample.values) == 1 and len(responses.all) <= len(_COLOURS)
-    most = int(np.clip(np.sqrt(len(sample.weights)) / 3, 4, _MOST_SLICES))
 
-    n_down = -(-len(columns) // _PANELS_PER_ROW)
-    n_across = -(-len(columns) // n_down)
+    n_down = -(-len(places) // _PANELS_PER_ROW)
+    n_across = -(-len(places) // n_down)
     size = np.multiply(_PANEL_INCHES, (n_across, n_down)) + np.array([0.5, 0.3])
     figure = pyplot.figure(figsize=size, layout="constrained")
-    for place, (column, cells) in enumerate(zip(columns, sample.read(columns), strict=True)):
-        shared = figure.axes[0] if shows_all and place else None
-        ax = figure.add_subplot(n_down, n_across, place + 1, sharey=shared)
-        levels = cells.levels or _ordered_levels(sample.table, column, cells)
-        slices = Slices.cut(cells, sample.weights, _MOST_SLICES if levels else most)
-        shown = responses.all if shows_all else [responses.all[responses.most_affected(slices)]]
+    drawn = [columns[place] for place in places]
+    for panel, (place, cells) in enumerate(zip(places, sample.read(drawn), strict=True)):
+        ax = figure.add_subplot(n_down, n_across, panel + 1)
+        profile = Profile.clearest(model, place, cells)
+        shown = list(range(len(responses.all))) if shows_all else profile.marked()[:1]
+        slices = profile.slices
+        levels = cells.levels or _ordered_levels(sample.table, columns[place], cells)
+        if profile.cycle == "weekday":
+            levels = _WEEKDAYS
         if levels:
-            layout = _place_levels(ax, slices, cells, levels, shown[0], rng)
+            slices = Slices.cut(profile.cells, model.weights, _MOST_LEVELS)
+            layout = _place_levels(ax, slices, profile.cells, levels, profile.values(shown[0]), rng)
         else:
-            layout = _place_numbers(ax, slices, cells, sample.kind is Kind.AMOUNTS, rng)
+            layout = _place_numbers(ax, slices, profile.cells, sample.kind is Kind.AMOUNTS, rng)
         for response, colour in zip(shown, _COLOURS, strict=False):
-            _draw_means(ax, slices, layout, sample, response, colour)
-        _draw_backdrop(ax, layout, sample, shown[0], dots)
-        ax.set_title(short_label(inputs.names[column]), fontsize=10, **_AS_TEXT)
-        if not (shows_all and place % n_across):
-            ax.set_ylabel(_axis_label(sample.kind, shown), **_AS_TEXT)
+            _draw_means(ax, slices, layout, profile, response, colour)
+        _draw_backdrop(ax, layout, profile, shown[0], dots)
+        ax.set_title(short_label(inputs.names[columns[place]]), fontsize=10, **_AS_TEXT)
+        if profile.cycle:
+            ax.set_xlabel(profile.cycle, fontsize=8)
+        if not (shows_all and panel % n_across):
+            label = _axis_label(sample.kind, [responses.all[response] for response in shown])
+            ax.set_ylabel(label + ", adjusted" * bool(covariates), **_AS_TEXT)
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8)
         for axis in (ax.xaxis, ax.yaxis):
@@ -93,7 +110,7 @@ def plot_effects(inputs: EffectInputs, max_features: int) -> "Figure":
 
 def _axis_label(kind: Kind, shown: list[Response]) -> str:
     if kind is Kind.SURVIVAL:
-        return "Events, observed / expected"
+        return "Hazard ratio"
     if kind is Kind.AMOUNTS:
         return short_label(shown[0].name)
     return "Share of rows" if len(shown) > 1 else f"Share with {short_label(shown[0].name, 22)}"
@@ -117,7 +134,7 @@ def _place_levels(
     slices: Slices,
     cells: Cells,
     levels: Any,
-    response: Response,
+    values: np.ndarray,
     rng: np.random.Generator,
 ) -> _Layout:
     """Give each level a tick: in their own order if they have one, or else by their mean."""
@@ -130,7 +147,7 @@ def _place_levels(
 
     order = list(range(slices.count))
     if not slices.is_ordered:
-        means = slices.sums(response.values) / slices.masses
+        means = slices.means(values)
         order.sort(key=lambda code: (len(members[code]) > 1, means[code], sort_key(ends[code][0])))
     ticks = [short_label(names[code], _LONGEST_LEVEL) for code in order]
     ticks += ["(missing)"] * slices.has_gaps
@@ -193,43 +210,32 @@ def _limits(values: np.ndarray, included: np.ndarray) -> tuple[float, float]:
 
 
 def _draw_means(
-    ax: "Axes", slices: Slices, layout: _Layout, sample: Sample, response: Response, colour: str
+    ax: "Axes", slices: Slices, layout: _Layout, profile: Profile, response: int, colour: str
 ) -> None:
-    """Draw each slice's mean with two standard errors, clustered by group."""
-    observed, expected = response.values, np.ones(len(response.values))
-    if sample.kind is Kind.SURVIVAL:
-        observed, expected = sample.given[0], sample.given[0] - response.values
-    totals = slices.sums(expected)
-    totals[totals <= 0] = np.nan  # all its rows were censored before the first event
-    means = slices.sums(observed) / totals
-    variances = slices.sum_variances(observed - means[slices.codes] * expected, sample)
-    # Add the variance of one typical row, so that a few equal values do not get an error of 0.
-    variances += (
-        np.cov(response.values, aweights=sample.weights, ddof=0)
-        * (slices.masses / np.bincount(slices.codes)) ** 2
-    )
-    errors = 2 * np.sqrt(variances) / totals
-    floor = -np.inf if sample.kind is Kind.AMOUNTS else 0
-    ceiling = 1 if sample.kind is Kind.CLASSES else np.inf
-    ax.vlines(
-        layout.slices,
-        np.fmax(means - errors, floor),
-        np.fmin(means + errors, ceiling),
-        colour,
-        lw=1,
-    )
+    """Draw each slice's mean with two standard errors."""
+    kind = profile.model.sample.kind
+    means, precisions = profile.estimates(slices, response)
+    errors = 2 / np.sqrt(precisions)
+    heights = profile.model.responses.in_own_units(means + np.outer([-1, 0, 1], errors), response)
+    if kind is Kind.SURVIVAL:
+        heights[:, errors > _MOST_LOG_ERROR] = np.nan
+        heights = np.exp(heights)
+    low, means, high = heights.clip(0, 1) if kind is Kind.CLASSES else heights
+    ax.vlines(layout.slices, low, high, colour, lw=1)
     ax.plot(layout.slices, means, "o", color=colour, markersize=3.5)
     if layout.is_curve:
         ax.plot(layout.slices[: slices.count], means[: slices.count], color=colour, lw=1.3)
 
 
 def _draw_backdrop(
-    ax: "Axes", layout: _Layout, sample: Sample, response: Response, dots: np.ndarray
+    ax: "Axes", layout: _Layout, profile: Profile, response: int, dots: np.ndarray
 ) -> None:
     """Show the rows themselves for amounts, since their spread matters too; else, the scale."""
-    if sample.kind is Kind.SURVIVAL:
+    kind = profile.model.sample.kind
+    if kind is Kind.SURVIVAL:
         ax.axhline(1, color="0.6", linestyle=":", linewidth=1, zorder=0)
-    elif sample.kind is Kind.AMOUNTS:
-        low, high = np.quantile(response.values[dots], [_HIDDEN_TAIL, 1 - _HIDDEN_TAIL])
-        dots = dots[(response.values[dots] >= low) & (response.values[dots] <= high)]
-        ax.scatter(layout.rows[dots], response.values[dots], 4, "0.55", alpha=0.3, lw=0, zorder=1)
+    elif kind is Kind.AMOUNTS:
+        heights = profile.model.responses.in_own_units(profile.values(response)[dots], response)
+        limits = _limits(heights, np.array(ax.get_ylim())) if profile.is_spread() else ax.get_ylim()
+        ax.scatter(layout.rows[dots], heights, 4, "0.55", alpha=0.3, lw=0, zorder=1)
+        ax.set_ylim(limits)

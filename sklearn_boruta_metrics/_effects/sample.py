@@ -1,7 +1,8 @@
 """Take a sample of the rows, and read a few columns and the target on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._input.dataset import Dataset
 from .._input.table import Table
 from .._input.target import Kind
 from .._rows.structure import RowStructure
+from .._statistics.calendar import calendar_cycles
 from .._statistics.hazard import martingale_residuals
 
 _OUTLIERS = 0.002  # the share of amounts, at each end, that is winsorised
@@ -23,8 +25,12 @@ class Sample:
 
     Attributes
     ----------
+    source : Dataset
+        All the rows.
+    rows : ndarray of shape (n_rows,)
+        The places of the sampled ones.
     table : Table
-        It reads only the sampled rows.
+        It reads only those.
     kind : Kind
     values : ndarray of shape (n_outputs, n_rows)
         Amounts, class codes from 0, or one row of martingale residuals.
@@ -36,8 +42,12 @@ class Sample:
         Their mean is 1.
     groups : ndarray of shape (n_rows,)
         Codes from 0. Without groups, each row has its own.
+    redraw : callable
+        Draws a sample of another size. A larger one holds all the rows of this one.
     """
 
+    source: Dataset
+    rows: np.ndarray
     table: Table
     kind: Kind
     values: np.ndarray
@@ -45,6 +55,7 @@ class Sample:
     classes: list[list[Any]]
     weights: np.ndarray
     groups: np.ndarray
+    redraw: Callable[[int], "Sample"]
 
     @classmethod
     def draw(cls, data: Dataset, structure: RowStructure, size: int, seed: int) -> Self:
@@ -64,6 +75,8 @@ class Sample:
             table = table.take_rows(rows)
         groups = rows if structure.groups is None else structure.groups[rows]
         return cls(
+            data,
+            rows,
             table,
             target.kind,
             values[:, rows],
@@ -71,6 +84,7 @@ class Sample:
             classes,
             weights / weights.mean(),
             np.unique(groups, return_inverse=True)[1],
+            partial(cls.draw, data, structure, seed=seed),
         )
 
     def read(self, columns: Sequence[int]) -> Iterator[Cells]:
@@ -78,17 +92,16 @@ class Sample:
         for block in self.table.blocks(columns):
             yield from block.cells()
 
-    def targets(self, most: int, rng: np.random.Generator) -> np.ndarray:
+    def targets(self, most: int, seed: int) -> np.ndarray:
         """Return what a model should predict: up to `most` rows, centred, of total variance 1.
 
         Each output counts equally. Past `most`, outputs and classes are projected at random, which
         keeps squared errors about as they are (Johnson and Lindenstrauss, 1984).
         """
-        parts = []
-        for values in self.values:
+        parts, rng = [], np.random.default_rng([seed, most])
+        for output, values in enumerate(self.values):
             if self.kind is Kind.CLASSES:
-                codes = np.unique(values, return_inverse=True)[1]
-                part = _simplex(int(codes.max()) + 1, most, rng)[:, codes]
+                part = _simplex(len(self.classes[output]), most, rng)[:, values]
             else:
                 part = (winsorise(values) if self.kind is Kind.AMOUNTS else values)[None]
             parts.append(standardise(part, self.weights))
@@ -96,6 +109,12 @@ class Sample:
         if len(targets) > most:
             targets = np.linalg.qr(rng.normal(size=(len(targets), most)))[0].T @ targets
         return standardise(targets, self.weights)
+
+
+def cycles_of(cells: Cells) -> dict[str, Cells]:
+    """Return the calendar cycles of a column of dates, and none for any other column."""
+    cycles = calendar_cycles(cells.values) if cells.is_date else {}
+    return {name: Cells(places) for name, places in cycles.items()}
 
 
 def standardise(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

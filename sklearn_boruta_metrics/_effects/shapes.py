@@ -1,13 +1,11 @@
 """Name the shape of a column's effect."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import chdtrc
 from sklearn.isotonic import isotonic_regression
 
-from .._input.target import Kind
 from .._statistics.error_rates import (
     EFFECT_LEVEL,
     LEAST_TURN_SHARE,
@@ -17,8 +15,9 @@ from .._statistics.error_rates import (
     TURN_CHI_SQUARE,
 )
 from .._statistics.ranks import mid_ranks
-from .sample import Sample, standardise
 from .slices import Slices
+
+NO_SHAPE = "only with others"
 
 
 class _Effect(NamedTuple):
@@ -28,48 +27,41 @@ class _Effect(NamedTuple):
     p_value: float
 
 
-def shape_of(
-    slices: Slices, scores: np.ndarray, sample: Sample, interacts: Callable[[], bool]
-) -> str:
-    """Say in a word how standardised `scores` change from slice to slice.
+class Shift(NamedTuple):
+    """How a mean changes from slice to slice."""
 
-    `interacts` tells whether the column adds more to others than it explains alone. It fits
-    forests, so it is called only when the answer matters.
-    """
-    means, precisions = _averages(slices, scores, sample)
+    word: str
+    strength: float
+    p_value: float
+
+
+def shift_of(
+    slices: Slices, means: np.ndarray, precisions: np.ndarray, cycle: str | None = None
+) -> Shift:
+    """Test the slices' means, and say in a word how they change."""
     present = slice(slices.count)
     shift = _effect(means[present], precisions[present], slices.is_ordered)
-    word = None if slices.is_ordered else "by category"
+    word = f"by {cycle}" if cycle else None if slices.is_ordered else "by category"
     if slices.has_gaps and slices.count:
         rest = np.average(means[present], weights=precisions[present])
         sides = np.array([precisions[present].sum(), precisions[-1]])
         gap = _effect(np.array([rest, means[-1]]), sides, is_ordered=False)
         if gap.strength > shift.strength or gap.p_value < EFFECT_LEVEL < shift.p_value:
             shift, word = gap, "when missing"
-
-    # Levene's test (1960). A class's mean fixes its spread, and censoring distorts a hazard's.
-    if sample.kind is Kind.AMOUNTS:
-        distances = standardise(np.abs(scores - means[slices.codes]), sample.weights)
-        spread = _effect(*_averages(slices, distances, sample), slices.is_ordered)
-        dominates = spread.strength > SPREAD_RATIO * shift.strength
-        # A factor of a product widens y too, but a model that has the other factor can use it.
-        if spread.p_value < EFFECT_LEVEL and dominates and not interacts():
-            return "spread"
-    if shift.p_value < EFFECT_LEVEL or (shift.p_value < MAIN_EFFECT_LEVEL and not interacts()):
-        return word or _trend(means[present], precisions[present])
-    return "only with others"
+    if shift.p_value >= MAIN_EFFECT_LEVEL:
+        return Shift(NO_SHAPE, *shift)
+    return Shift(word or _trend(means[present], precisions[present]), *shift)
 
 
-def _averages(slices: Slices, scores: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Return each slice's mean, and its effective number of rows."""
-    masses = slices.masses
-    means = slices.sums(scores) / masses
-    # The design effect (Kish, 1965): how far uneven weights and groups inflate the variance.
-    errors = scores - means[slices.codes]
-    as_independent = slices.sums(errors**2).sum()
-    robust = slices.sum_variances(errors, sample).sum()
-    design_effect = max(robust / as_independent, 1) if as_independent else 1
-    return means, masses / design_effect
+def changes_spread(slices: Slices, scores: np.ndarray, groups: np.ndarray, shift: Shift) -> bool:
+    """Tell whether the slices differ in spread, and far more so than by `shift`.
+
+    This is Levene's test (1960) on distances from the median. Where most amounts are 0, those from
+    a slice's mean would count any shift twice.
+    """
+    distances = np.abs(scores - np.median(scores))
+    spread = _effect(*slices.averages(distances, groups), slices.is_ordered)
+    return spread.p_value < EFFECT_LEVEL and spread.strength > SPREAD_RATIO * shift.strength
 
 
 def _effect(means: np.ndarray, precisions: np.ndarray, is_ordered: bool) -> _Effect:
@@ -92,7 +84,7 @@ def _effect(means: np.ndarray, precisions: np.ndarray, is_ordered: bool) -> _Eff
             fits.append((np.where(np.arange(len(means)) == end, means, rest), 1))
     squares = np.array([_between_squares(fitted, precisions) for fitted, _ in fits])
     freedom = np.array([degrees for _, degrees in fits])
-    return _Effect((squares - freedom).max(), stats.chi2.sf(squares, freedom).min())
+    return _Effect((squares - freedom).max(), chdtrc(freedom, squares).min())
 
 
 def _between_squares(means: np.ndarray, precisions: np.ndarray) -> float:

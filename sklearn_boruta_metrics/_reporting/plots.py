@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._boruta.decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE
 from .._boruta.loop import Boruta
 from .._support.optional import require
 from .._support.text import short_label
+from .verdicts import SELECTED, VERDICTS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # From Okabe and Ito's palette, which is safe for colour-blind readers.
 _COLOURS = {
     "Confirmed": "#0072B2",
+    "Kept": "#009E73",
+    "Cut": "#56B4E9",
     "Tentative": "#E6C200",
     "Rejected": "#D55E00",
     "Shadow": "#BBBBBB",
@@ -31,11 +33,10 @@ class _Box(NamedTuple):
     values: np.ndarray
     label: str
     kind: str
-    is_selected: bool = False
 
 
 def plot_boxes(
-    boruta: Boruta, names: list[Any], support: np.ndarray, ax: "Axes | None", max_features: int
+    boruta: Boruta, names: list[Any], verdicts: np.ndarray, ax: "Axes | None", max_features: int
 ) -> "Axes":
     """Draw a box per column, highest median importance at the top."""
     if not isinstance(max_features, Integral) or max_features < 1:
@@ -43,14 +44,9 @@ def plot_boxes(
     of_columns, of_shadows = _importances(boruta)
     room = np.inf if ax is None else 72 * ax.bbox.height / ax.figure.dpi  # in points
     n_shown = int(min(max_features, max(room / _LINE_POINTS[0] - len(_SHADOW_NAMES), 1)))
-    shown = _share_out(boruta, n_shown)
+    shown = _share_out(boruta, verdicts, n_shown)
     boxes = [
-        _Box(
-            values[~np.isnan(values)],
-            short_label(names[column]),
-            DECISION_NAMES[boruta.decision[column]],
-            support[column],
-        )
+        _Box(values[~np.isnan(values)], short_label(names[column]), verdicts[column])
         for column, values in zip(shown, of_columns[:, shown].T, strict=True)
     ]
     boxes += [_Box(*pair, "Shadow") for pair in zip(of_shadows.T, _SHADOW_NAMES, strict=True)]
@@ -64,27 +60,28 @@ def plot_boxes(
     ax.set_xlabel(_AXIS_LABEL)
     if len(shown) < np.count_nonzero(boruta.usable):
         counts = ", ".join(
-            f"{np.count_nonzero(boruta.decision[shown] == code):,} of {total:,} {name.lower()}"
-            for code, name in DECISION_NAMES.items()
-            if (total := np.count_nonzero(boruta.usable & (boruta.decision == code)))
+            f"{np.count_nonzero(verdicts[shown] == name):,} of {total:,} {name.lower()}"
+            for name in VERDICTS
+            if (total := np.count_nonzero(boruta.usable & (verdicts == name)))
         )
         ax.set_title(f"Top {len(shown):,} of {len(names):,} columns, by decision:\n{counts}")
     return ax
 
 
-def _share_out(boruta: Boruta, n_shown: int) -> np.ndarray:
-    """Pick the best columns of each decision, so that both sides of the bar are in view."""
+def _share_out(boruta: Boruta, verdicts: np.ndarray, n_shown: int) -> np.ndarray:
+    """Pick the best columns of each verdict, so that both sides of the bar are in view."""
     by_median = np.argsort(-boruta.history.medians(), kind="stable")
     by_median = by_median[boruta.usable[by_median]]
-    decisions = boruta.decision[by_median]
+    verdicts = verdicts[by_median]
     has_a_place = np.zeros(len(by_median), np.bool_)
-    for code, share in ((TENTATIVE, 1 / 3), (REJECTED, 1 / 10)):
-        has_a_place[np.flatnonzero(decisions == code)[: int(share * n_shown)]] = True
-    return by_median[np.lexsort((-decisions, ~has_a_place))][:n_shown]
+    for name, share in (("Tentative", 1 / 3), ("Rejected", 1 / 10)):
+        has_a_place[np.flatnonzero(verdicts == name)[: int(share * n_shown)]] = True
+    places = np.equal.outer(verdicts, VERDICTS).argmax(axis=1)
+    return by_median[np.lexsort((places, ~has_a_place))][:n_shown]
 
 
 def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
-    samples, labels, kinds, is_selected = map(list, zip(*boxes, strict=True))
+    samples, labels, kinds = map(list, zip(*boxes, strict=True))
     places = np.arange(len(boxes)) + 1
     drawn = ax.boxplot(
         samples,
@@ -101,7 +98,7 @@ def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
     for patch, tick, box in zip(drawn["boxes"], ax.get_yticklabels(), boxes, strict=True):
         patch.set_facecolor(_COLOURS[box.kind])
         tick.set_fontstyle("italic" if box.kind == "Shadow" else "normal")
-        tick.set_fontweight("bold" if box.is_selected else "normal")
+        tick.set_fontweight("bold" if box.kind in SELECTED else "normal")
 
     # An exact score has no spread, and so no box to colour: a dot marks each median.
     medians = np.array([np.median(values) for values in samples])
@@ -114,33 +111,26 @@ def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
     for kind, colour in _COLOURS.items():
         if (is_of_kind := np.equal(kinds, kind)).any():
             ax.scatter(medians[is_of_kind], places[is_of_kind], color=colour, label=kind, **dots)
-    if any(is_selected):
-        rings: dict[str, Any] = dots | {
-            "s": 1.4 * font_size**2,
-            "facecolors": "none",
-            "linewidths": 0.8,
-        }
-        ax.scatter(medians[is_selected], places[is_selected], label="Selected", **rings)
     ax.legend(loc="lower right")
 
 
-def plot_history(boruta: Boruta, names: list[Any], ax: "Axes | None") -> "Axes":
+def plot_history(boruta: Boruta, names: list[Any], verdicts: np.ndarray, ax: "Axes | None") -> "Axes":
     """Draw a line per column beside the bar, and name the columns that were hardest to decide."""
     of_columns, of_shadows = _importances(boruta)
     runs = np.arange(boruta.n_runs) + 1
     close = _closest_calls(boruta)
     is_faint = len(close) < np.count_nonzero(boruta.usable)
     ax = _axes(ax, height=4.8)
-    for code in (CONFIRMED, TENTATIVE, REJECTED):
-        lines = of_columns[:, boruta.usable & (boruta.decision == code)].T
+    for name in VERDICTS:
+        lines = of_columns[:, boruta.usable & (verdicts == name)].T
         if len(lines):
-            # One artist per decision draws thousands of lines in a moment.
+            # One artist per verdict draws thousands of lines in a moment.
             collection = require("matplotlib.collections", "plot").LineCollection(
                 np.stack(np.broadcast_arrays(runs, lines), axis=-1),
-                color=_COLOURS[DECISION_NAMES[code]],
+                color=_COLOURS[name],
                 linewidth=np.clip(3 / np.sqrt(len(lines)), 0.1, 0.8),
                 alpha=0.3,
-                label=f"{DECISION_NAMES[code]} ({len(lines):,})",
+                label=f"{name} ({len(lines):,})",
             )
             ax.add_collection(collection)
     ax.plot(runs, of_shadows[:, 0], color="black", linewidth=1, label="Best shadow", zorder=3)
@@ -151,7 +141,7 @@ def plot_history(boruta: Boruta, names: list[Any], ax: "Axes | None") -> "Axes":
         low, high = np.nanmin(both), np.nanmax(both)
         margin = 0.05 * (high - low) or 1.0
         ax.set_ylim(low - margin, high + margin)
-    _name_lines(ax, boruta, of_columns[:, close], close, names)
+    _name_lines(ax, boruta, of_columns[:, close], close, names, verdicts)
     ax.set(xlabel="Run", ylabel=_AXIS_LABEL)
     ax.locator_params(axis="x", integer=True)
     legend = ax.legend(
@@ -176,14 +166,14 @@ def _closest_calls(boruta: Boruta) -> np.ndarray:
 
 
 def _name_lines(
-    ax: "Axes", boruta: Boruta, lines: np.ndarray, columns: np.ndarray, names: list[Any]
+    ax: "Axes", boruta: Boruta, lines: np.ndarray, columns: np.ndarray, names: list[Any], verdicts: np.ndarray
 ) -> None:
     """Draw some columns' lines boldly, and lead each to a label with its share of hits."""
     n_runs = np.count_nonzero(~np.isnan(lines), axis=0)
     ends, shares = lines[n_runs - 1, np.arange(len(columns))], boruta.hit_share()
     for rank, place in enumerate(np.argsort(ends)):
         column = columns[place]
-        colour = _COLOURS[DECISION_NAMES[boruta.decision[column]]]
+        colour = _COLOURS[verdicts[column]]
         ax.plot(np.arange(len(lines)) + 1, lines[:, place], color=colour, linewidth=1.5)
         ax.annotate(
             f"{short_label(names[column], 24)}: {shares[column]:.0%} hits",

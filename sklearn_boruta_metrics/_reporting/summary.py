@@ -11,12 +11,13 @@ from .._boruta.loop import Boruta
 from .._boruta.selection import Selection
 from .._rows.structure import GIVEN, TIME_INDEX, RowStructure
 from .._support.optional import require
+from .verdicts import SELECTED
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def summary_frame(selection: Selection, names: list[Any], support: np.ndarray) -> "pd.DataFrame":
+def summary_frame(selection: Selection, names: list[Any], verdicts: np.ndarray) -> "pd.DataFrame":
     """Return a row per column: any covariates, then the highest median importance first."""
     pandas, boruta = require("pandas", "report"), selection.boruta
     index = pandas.Index(names, name="feature", tupleize_cols=False)
@@ -25,11 +26,11 @@ def summary_frame(selection: Selection, names: list[Any], support: np.ndarray) -
         hit_share=np.where(is_covariate, np.nan, boruta.hit_share()),
         p_value=selection.p_values,
         q_value=selection.q_values,
-        decision=boruta.decision_names(),
+        decision=verdicts,
         decided_in=pandas.arrays.IntegerArray(
             boruta.decided_in.copy(), boruta.decision == TENTATIVE
         ),
-        selected=support,
+        selected=np.isin(verdicts, SELECTED),
     )
     if is_covariate.any():
         frame["covariate"] = is_covariate
