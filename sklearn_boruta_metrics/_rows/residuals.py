@@ -1,6 +1,7 @@
 """Take out of y, and out of the columns, what the rows' structure explains."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from .covariate_fit import with_gaps_filled
 from .structure import ROW_BY_ROW, RowStructure
 
 _LEAST_SCALE = 1e-3  # of a series' typical one: a flat piece holds only rounding
+# y's trend has this share of the columns' knots. On the same knots, what is left of any two walks
+# peaks in the same places, so they agree by chance more than shuffled stretches do.
+_DENSITY_FOR_Y = 0.7
 
 
 class Residualiser:
@@ -25,11 +29,7 @@ class Residualiser:
     def __init__(self, data: Dataset, structure: RowStructure) -> None:
         self._structure, self._weights = structure, data.relative_weights
         self._covariates, self._fit = data.covariates, structure.covariate_fit
-        terms = self._fit.terms if self._fit else []
-        self._local_fits = [
-            LeastSquares([grouping.local_terms(), *terms], self._weights)
-            for grouping in structure.groupings
-        ]
+        self._local_fit = cache(self._make_local_fit)
         self.n_groupings, self.freedom = len(structure.groupings), 1.0
         if self._fit is not None and structure.strata is not None:
             n_strata = structure.strata.max() + 1
@@ -46,16 +46,16 @@ class Residualiser:
         means = np.bincount(strata, left * self._weights) / np.bincount(strata, self._weights)
         return left - means[strata]
 
-    def local(self, values: np.ndarray, number: int) -> np.ndarray:
+    def local(self, values: np.ndarray, number: int, is_y: bool = True) -> np.ndarray:
         """Return how series depart from their subject's level or their trend, in one grouping."""
-        return self._local_fits[number].residuals(values)
+        return self._local_fit(number, is_y).residuals(values)
 
-    def stationary(self, values: np.ndarray, number: int) -> np.ndarray:
+    def stationary(self, values: np.ndarray, number: int, is_y: bool = True) -> np.ndarray:
         """Return the same, but along time scaled piece by piece: what grows also varies more."""
         grouping = self._structure.groupings[number]
         if not grouping.is_time:
-            return self.local(values, number)
-        left = self.local(_interpolated(values, grouping.members), number)
+            return self.local(values, number, is_y)
+        left = self.local(_interpolated(values, grouping.members), number, is_y)
         pieces = grouping.units * math.isqrt(grouping.n_units) // grouping.n_units
         for row in left:
             scales = np.sqrt(np.bincount(pieces, row * row) / np.bincount(pieces))
@@ -72,7 +72,7 @@ class Residualiser:
         trends = self.trends_of(columns)
         for number in np.unique(trends[trends != ROW_BY_ROW]):
             values, places = values.copy(), trends == number
-            values[places] = self.stationary(values[places], number)
+            values[places] = self.stationary(values[places], number, is_y=False)
         return values
 
     def adjusted(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -83,6 +83,10 @@ class Residualiser:
             values = values.copy()
             values[may_track] = self._fit.adjust_columns(values[may_track])
         return values
+
+    def _make_local_fit(self, number: int, is_y: bool) -> LeastSquares:
+        trend = self._structure.groupings[number].local_terms(_DENSITY_FOR_Y if is_y else 1)
+        return LeastSquares([trend, *(self._fit.terms if self._fit else [])], self._weights)
 
 
 def _interpolated(values: np.ndarray, order: np.ndarray) -> np.ndarray:

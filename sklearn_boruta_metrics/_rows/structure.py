@@ -61,11 +61,15 @@ class Grouping:
             np.int32
         )
 
-    def local_terms(self) -> Terms:
-        """Return a level for each subject, or a linear spline in time of about 2 √n knots."""
+    def local_terms(self, density: float = 1) -> Terms:
+        """Return a level for each subject, or a linear spline in time of about 2 √n knots.
+
+        `density` multiplies the number of knots.
+        """
         if not self.is_time:
             return Terms.of_levels(self.units)
-        n_spans = max(min(2 * math.isqrt(self.n_units), self.n_units // _UNITS_PER_KNOT), 1)
+        n_spans = min(2 * math.isqrt(self.n_units), self.n_units // _UNITS_PER_KNOT)
+        n_spans = max(int(density * n_spans), 1)
         knots, shares = np.divmod((self.units + 0.5) * n_spans / self.n_units, 1)
         places = knots.astype(np.intp)[:, None] + [0, 1]
         return Terms(places, np.column_stack([1 - shares, shares]), n_spans + 1)

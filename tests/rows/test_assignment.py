@@ -6,7 +6,12 @@ import pytest
 
 import designs
 from helpers import correlation, fit
+from sklearn_boruta_metrics._input.dataset import read_dataset
+from sklearn_boruta_metrics._input.table import read_table
+from sklearn_boruta_metrics._rows.inference import find_structure
+from sklearn_boruta_metrics._rows.residuals import Residualiser
 from sklearn_boruta_metrics._rows.series import cointegration_score
+from sklearn_boruta_metrics._rows.shuffles import Shuffler
 from sklearn_boruta_metrics._rows.structure import ROW_BY_ROW
 from structures import slow, structure_of
 
@@ -114,3 +119,15 @@ def test_a_link_within_subjects_keeps_nearly_all_its_evidence(rng, z):
         y = 1000 * (groups % 2) + z / 4000**0.5 * x + noise
         scores.append(fit(x[:, None], y, groups=groups, maxRuns=7).ImpHistory_[0, 0])
     assert 0.6 * z < np.mean(scores) < z
+
+
+def test_detrended_walks_agree_by_chance_hardly_more_than_their_shadows(rng):
+    """With the same knots for y as for the columns, the ratio is 1.5."""
+    Z = rng.normal(size=(1000, 140)).cumsum(axis=0)
+    data, structure = find_structure(read_dataset(read_table(Z[:, :100]), Z[:, 100]), "auto")
+    residualiser, shuffler = Residualiser(data, structure), Shuffler(structure, 1000)
+    wandering = structure.wandering_columns
+    columns = residualiser.detrended(Z.T[wandering], wandering)
+    targets = residualiser.stationary(Z.T[100:], 0)
+    shadows = np.vstack([columns[:, shuffler.donors(seed, 2)] for seed in np.uint64(range(10))])
+    assert np.square(columns @ targets.T).mean() < 1.3 * np.square(shadows @ targets.T).mean()

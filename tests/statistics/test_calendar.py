@@ -15,7 +15,7 @@ def test_the_cycles_are_those_of_pandas(rng):
     dates[::50] = pd.NaT
     cycles = calendar_cycles(seconds_of(dates))
     assert_array_equal(
-        list(cycles.values()), [dates.dt.hour, dates.dt.weekday, dates.dt.day, dates.dt.month]
+        list(cycles.values()), [dates.dt.hour, dates.dt.day_of_week, dates.dt.day, dates.dt.month]
     )
 
 
