@@ -7,7 +7,6 @@ import numpy as np
 from .decision import CONFIRMED, DECISION_NAMES, REJECTED, TENTATIVE, Rules
 from .history import History
 from .run import Outcome, Run, Schedule, Shadows
-from .significance import p_values
 
 _MIN_SHADOWS = 5
 _BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
@@ -98,8 +97,7 @@ class Boruta:
 
     def p_values(self) -> np.ndarray:
         """Place each column's median importance among the shadows of the early runs."""
-        medians = self._schedule.comparable(self.history).medians()
-        return p_values(medians, np.ravel(self._early_shadows))
+        return self._schedule.p_values(self.history, np.ravel(self._early_shadows))
 
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:

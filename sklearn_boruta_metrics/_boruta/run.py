@@ -60,8 +60,8 @@ class Schedule(ABC):
         """Take note of a run's outcome."""
 
     @abstractmethod
-    def comparable(self, history: History) -> History:
-        """Return the part of the history that is on the scale of the early runs' shadows."""
+    def p_values(self, history: History, of_shadows: np.ndarray) -> np.ndarray:
+        """Place each column's median importance among these shadows, those of the early runs."""
 
 
 class Importance(ABC):

@@ -11,6 +11,7 @@ from .._input.table import Block, Table, split_columns
 from .._rows.residuals import Residualiser
 from .._rows.shuffles import Shuffler
 from .._rows.structure import RowStructure
+from .._statistics.ranks import normal_scores
 from . import sizing
 from .binning import rank_bins
 from .store import N_BINS, Store
@@ -35,6 +36,7 @@ class BinnedTable:
         For a category, the number of its levels.
     is_category, has_gaps : ndarray of shape (columns,)
         Two levels need no order, and do not make a category. Gaps are a category's own level.
+    is_date : ndarray of shape (columns,)
     is_filled : ndarray of shape (columns,)
         Whether enough rows differ from the usual value to show an interaction.
     schemes : ndarray of shape (columns,)
@@ -49,8 +51,8 @@ class BinnedTable:
         self._pooled: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
         self._cuts = np.zeros((self.n_columns, 5), np.uint8)
-        flags = np.zeros((3, self.n_columns), np.bool_)
-        self.is_category, self.has_gaps, self.is_filled = flags
+        flags = np.zeros((4, self.n_columns), np.bool_)
+        self.is_category, self.has_gaps, self.is_filled, self.is_date = flags
         self.schemes = np.zeros(self.n_columns, np.int8)
 
         is_sparse = sparse.issparse(table.data)
@@ -76,6 +78,13 @@ class BinnedTable:
         for place in np.flatnonzero(self.n_bins[columns] > N_BINS):
             levels[place] = self.codes[self.place_in_codes[columns[place]], rows]
         return levels
+
+    def take_normal_scores(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return some rows of some columns, as the normal scores of their bins among those rows."""
+        scores = np.empty((len(columns), len(rows)))
+        for row, bins in zip(scores, self.store.take(columns, rows), strict=True):
+            normal_scores(np.bincount(bins)).take(bins, out=row, mode="clip")
+        return scores
 
     def flag_ranges(self, columns: np.ndarray) -> np.ndarray:
         """Return four (first, last) ranges of bins for each column.
@@ -115,6 +124,8 @@ class BinnedTable:
         )
         bins[is_ordered] = rank_bins(values)
         self.has_gaps[columns[is_ordered]] = np.isnan(values).any(axis=1)
+        for place, cells in block.times.items():
+            self.is_date[start + place] = cells.is_date
         for place, cells in block.categories.items():
             codes = cells.codes()
             if len(cells.levels or ()) >= N_BINS:

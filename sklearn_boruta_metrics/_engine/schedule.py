@@ -7,6 +7,7 @@ import numpy as np
 from .._boruta.decision import Rules
 from .._boruta.history import History
 from .._boruta.run import Outcome, Run, Schedule
+from .._boruta.significance import extrapolated_p_values
 from .._statistics import error_rates
 
 
@@ -51,6 +52,6 @@ class EngineSchedule(Schedule):
         is_lifted = (exact <= bar) & (found > bar) & (found > error_rates.FOREST_LIFT * exact)
         self._forest_hits[outcome.columns] += is_lifted
 
-    def comparable(self, history: History) -> History:
-        """Return all the runs."""
-        return history
+    def p_values(self, history: History, of_shadows: np.ndarray) -> np.ndarray:
+        """Use all the runs, and go on past the best shadow."""
+        return extrapolated_p_values(history.medians(), of_shadows)

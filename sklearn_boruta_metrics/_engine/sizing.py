@@ -28,6 +28,16 @@ def n_flags(n_columns: int) -> int:
     return 4 if n_columns <= 1024 else 2
 
 
+def fitted_columns(n_rows: int) -> int:
+    """Return the most columns in the joint linear fit. More would double the time of `madelon`."""
+    return min(n_rows // 2, 320)
+
+
+def fitted_rows(n_rows: int, n_columns: int) -> int:
+    """Return the rows of that fit: all up to 30,000, and then at most 64 MB of them."""
+    return min(n_rows, max(min(math.isqrt(30_000 * n_rows), 2**23 // n_columns), 30_000))
+
+
 def searched_views(n_rows: int, n_columns: int) -> int:
     """Return how many classes or outputs can be searched for pairs (`pair_in_one_output`)."""
     return min(2**28 // (n_rows * n_columns), _PAIR_COLUMNS**2 // n_columns**2, 64)

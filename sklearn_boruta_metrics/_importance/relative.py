@@ -7,6 +7,7 @@ import numpy as np
 from .._boruta.decision import Rules
 from .._boruta.history import History
 from .._boruta.run import Importance, Outcome, Run, Schedule, Shadows
+from .._boruta.significance import p_values
 
 
 class RelativeImportance(Importance):
@@ -56,7 +57,7 @@ class RelativeSchedule(Schedule):
             self._best_shadows.append(Shadows(run.shadows.sources[best], run.shadows.seeds[best]))
             self._early_history.add(*outcome)
 
-    def comparable(self, history: History) -> History:
-        """Return the early runs."""
+    def p_values(self, history: History, of_shadows: np.ndarray) -> np.ndarray:
+        """Use only the early runs, since importances rise afterwards."""
         self._early_history.summarise()
-        return self._early_history
+        return p_values(self._early_history.medians(), of_shadows)

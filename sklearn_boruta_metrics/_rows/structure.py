@@ -153,6 +153,25 @@ class RowStructure:
         """Codes for the rows that stay on one side of every split."""
         return self.groupings[0].groups if self.groupings else None
 
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Codes for the groups in which each column may have a trend of its own.
+
+        Along an order, a real effect that varies from place to place, as longitude's does, would be
+        taken for chance. So only named subjects count.
+        """
+        return self.groups if self.name == "grouped" else None
+
+    def of_parts(self, owners: np.ndarray) -> Self:
+        """Return the structure of a table whose columns are parts of these, with no trends."""
+        grouping_of, has_short_memory = (
+            None if each is None else each[owners]
+            for each in (self.grouping_of, self.has_short_memory)
+        )
+        return replace(
+            self, grouping_of=grouping_of, has_short_memory=has_short_memory, trend_of=None
+        )
+
     def fingerprint(self) -> object:
         """Return something that is equal for equal structures of the same data."""
         parts = [part for each in self.groupings for part in (each.groups, each.members)]

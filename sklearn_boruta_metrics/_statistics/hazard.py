@@ -9,7 +9,8 @@ def martingale_residuals(
     """Return each row's event (0 or 1) less the Nelson-Aalen cumulative hazard at its time.
 
     It is high for a row that fails sooner than is usual. Its *mean* is zero however the rows are
-    censored, but its spread and its ranks depend on the censoring.
+    censored, but its spread and its ranks depend on the censoring. Given only the events of one
+    period, it is the residual of that period.
     """
     # Scaling keeps the sums finite, and cancels in the hazard.
     weights = np.ones(len(time)) if weights is None else weights / weights.max()

@@ -11,7 +11,7 @@ import numpy as np
 from ..._support.jit import kernel, subroutine
 from .. import lanes
 from ..lanes import WIDTH, as_floats, at_most, bit_counts, load, splat, store, where
-from ..layout import padded
+from ..layout import padded, row_masks
 
 _WORDS_PER_CALL = 2**28  # Ctrl-C has to wait for a kernel
 _HIGH, _LOW, _PRECISION, _OWNER = range(4)
@@ -46,6 +46,16 @@ def best_contexts(
         places.append(found[1, : len(some)].astype(np.intp))
     variance = 1 / flags.n_high + 1 / flags.n_low
     return np.concatenate(squares) / variance, contexts[np.concatenate(places)]
+
+
+def nearest_neighbours(bits: np.ndarray, n_partners: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the squared z of each row's closest link to one of the first rows, and its place."""
+    n_bits, places = bits.shape[1], np.arange(len(bits))
+    # Every bit is taken for a high row's. Beside one low row, the difference is the covariance.
+    words = np.pad(row_masks(bits), ((0, 1), (0, 1)))
+    flags = Flags(words, np.arange(len(words), dtype=np.float32), n_bits, 1)
+    squares, nearest = best_contexts(flags, places, places[:n_partners, None])
+    return squares * (n_bits + 1), nearest[:, 0]
 
 
 def _filled_up(flags: Flags, contexts: np.ndarray) -> np.ndarray:

@@ -14,10 +14,12 @@ from ..._statistics.error_rates import multiplicity_penalty
 from .. import sizing
 from ..binned import BinnedTable
 from ..lanes import WIDTH
+from .cycles import cycle_scores
 from .interactions import InteractionSearch
-from .residuals import Residual, as_normal_scores
+from .linear_fit import linear_scores
+from .residuals import Residual
 from .scans import Scans
-from .views import Packer, View, local_views, spread_of, views_of
+from .views import Packer, View, local_views, period_views, spread_of, views_of
 
 _RESIDUAL_ROUNDS = 4
 _PRODUCT_COLUMNS = 3
@@ -41,16 +43,11 @@ def gather_evidence(
     residualiser: Residualiser,
 ) -> Evidence:
     """Score the usable columns in every way that suits the target."""
-    views = views_of(data)
-    # Along an order, a real effect that varies from place to place, as longitude's does, would be
-    # taken for chance. So only named subjects may have trends of their own.
-    subjects = structure.groups if structure.name == "grouped" else None
-    scans = Scans(table, usable, residualiser.freedom, subjects)
-    tests = _Tests(scans, Packer(data, views, residualiser), data.covariates)
+    scans = Scans(table, usable, residualiser.freedom, structure.subjects)
+    tests = _Tests(scans, data, structure, residualiser)
     is_correlated = np.zeros(table.n_columns, np.bool_)
     if usable.any():
-        kind = data.target.kind
-        tests.run(views + local_views(views, residualiser, kind), kind)
+        tests.run()
         is_correlated = tests.find_correlated()
     return Evidence(scans, tests.scores, tests.threshold, is_correlated)
 
@@ -58,34 +55,42 @@ def gather_evidence(
 class _Tests:
     """A sequence of tests, in which the columns found so far decide what is tried next."""
 
-    def __init__(self, scans: Scans, packer: Packer, covariates: np.ndarray) -> None:
-        self._covariates = covariates
-        self._scans, self._table, self._packer = scans, scans.table, packer
+    def __init__(
+        self, scans: Scans, data: Dataset, structure: RowStructure, residualiser: Residualiser
+    ) -> None:
+        self._data, self._structure, self._residualiser = data, structure, residualiser
+        self._scans, self._table, self._views = scans, scans.table, views_of(data)
+        self._packer = Packer(data, self._views, residualiser)
         self.scores = np.zeros(self._table.n_columns)
         self.threshold = error_rates.significant_score(max(len(scans.columns), _FEWEST_TESTS))
         self._latest: dict[Residual, np.ndarray] = {}  # the scores against each, when last scanned
+        self._scanned: list[tuple[list[View], Packer]] = []  # kept only if there are dates
 
-    def run(self, views: list[View], kind: Kind) -> None:
-        by_view = self._scan(views)
+    def run(self) -> None:
+        views, kind = self._views, self._data.target.kind
+        by_view = self._scan(views + local_views(views, self._residualiser, kind))
         main = [place for place, view in enumerate(views) if view.is_main]
         main.sort(key=lambda place: -by_view[place].max())
         for place in main[: sizing.EXPLAINED_VIEWS]:
             self._latest[Residual(self._table, self._packer, views[place])] = by_view[place]
         residuals = list(self._latest)
         if kind is Kind.SURVIVAL:
+            for view in period_views(self._data):
+                self._scan([view], Packer(self._data, [view], self._residualiser))
             # A real effect is larger among rows that are followed for longer, so whatever drives
             # the censoring would seem to bear on a significant column's residual or interactions.
             self._search(residuals[0], undecided_pairs_only=True)
-            return
-
-        self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
-        for residual in residuals:
-            self._search(residual)
-        n_searched = sizing.searched_views(self._table.n_rows, self._table.n_columns)
-        for place in main[len(residuals) : n_searched]:
-            self._search(Residual(self._table, self._packer, views[place]))
-        self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
-        self._scan_for_modifiers(residuals)
+        else:
+            self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
+            for residual in residuals:
+                self._search(residual)
+            n_searched = sizing.searched_views(self._table.n_rows, self._table.n_columns)
+            for place in main[len(residuals) : n_searched]:
+                self._search(Residual(self._table, self._packer, views[place]))
+            self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
+            self._scan_for_modifiers(residuals)
+        self._scan_cycles()
+        self._fit_jointly()
 
     def find_correlated(self) -> np.ndarray:
         """Mark the columns that resemble a significant one, if the forest has to choose."""
@@ -97,10 +102,26 @@ class _Tests:
             is_correlated[sought] = scores - multiplicity_penalty(len(leading)) > self.threshold
         return is_correlated
 
-    def _scan(self, views: list[View]) -> np.ndarray:
-        best, by_view = self._scans.add_views(views, self._packer)
+    def _scan(self, views: list[View], packer: Packer | None = None) -> np.ndarray:
+        packer = packer or self._packer
+        best, by_view = self._scans.add_views(views, packer)
         self.scores = np.maximum(self.scores, best)
+        if self._table.is_date.any():
+            self._scanned.append((views, packer))
         return by_view
+
+    def _scan_cycles(self) -> None:
+        """Give each undecided column of dates the score of a significant cycle, if it has one."""
+        sought = self._undecided()
+        if len(dates := sought[self._table.is_date[sought]]):
+            found = cycle_scores(dates, self._data, self._structure, self._scanned)
+            self.scores[dates] = np.where(found > self.threshold, found, self.scores[dates])
+
+    def _fit_jointly(self) -> None:
+        significant = self._best_first(np.flatnonzero(self.scores > self.threshold))
+        given = self._table, self._data, self._structure, self._views
+        found = linear_scores(*given, significant, self._undecided(), self.threshold)
+        self.scores = np.maximum(self.scores, found)
 
     def _scan_residuals(self, with_spread: bool) -> None:
         """Scan what the significant columns leave unexplained, while that finds more of them."""
@@ -130,10 +151,11 @@ class _Tests:
         if not (len(leading) and len(sought)):
             return
         pairings = list(product(leading, residuals))
-        penalty = multiplicity_penalty(len(pairings))
+        penalty, rows = multiplicity_penalty(len(pairings)), np.arange(self._table.n_rows)
 
         def view(column: int, residual: Residual) -> View:
-            return View(as_normal_scores(self._table, column) * residual.values, penalty)
+            factor = self._table.take_normal_scores(np.array([column]), rows)[0]
+            return View(factor * residual.values, penalty)
 
         packed = np.vstack([self._packer.pack([view(*pairing)]) for pairing in pairings])
         scores = self._scans.screen(packed, sought) - penalty
@@ -147,7 +169,7 @@ class _Tests:
             return
         columns = self._best_first(sought if undecided_pairs_only else tested)
         if not undecided_pairs_only:
-            columns = np.concatenate([self._covariates, columns])
+            columns = np.concatenate([self._data.covariates, columns])
         columns = columns[table.is_filled[columns]]
         search = InteractionSearch(table, residual.values, self._packer.weights, columns)
         found = search.scores(sought, self.threshold + residual.penalty, undecided_pairs_only)

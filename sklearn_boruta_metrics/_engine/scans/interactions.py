@@ -1,4 +1,4 @@
-"""InteractionSearch pairs, triples and fours of columns for effects that none of them has alone.
+"""Search pairs, triples and fours of columns for effects that none of them has alone.
 
 A count of bits picks each column's likeliest partners, and a test on all the rows judges them.
 Shadows are not searched. Instead a finding counts only if it is significant after a penalty for

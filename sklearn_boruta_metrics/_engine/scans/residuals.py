@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 
 from ..._statistics.broken_line import BrokenLine
-from ..._statistics.ranks import normal_scores
 from .. import sizing
 from ..binned import BinnedTable
 from ..binning import rank_bins
@@ -82,7 +81,13 @@ class Residual:
         if not pairs:
             return [], []
         n_rows, weights = self._table.n_rows, self._packer.weights
-        factors = {column: as_normal_scores(self._table, column) for column in leading.tolist()}
+        factors = dict(
+            zip(
+                leading.tolist(),
+                self._table.take_normal_scores(leading, np.arange(n_rows)),
+                strict=True,
+            )
+        )
         products, scores = [], []
         variance = _dot(self.values, self.values, weights)
         for a, b in sorted(map(sorted, pairs)):
@@ -98,12 +103,6 @@ class Residual:
 def _strongest(scores: np.ndarray) -> np.ndarray:
     columns = np.flatnonzero(scores)
     return columns[np.argsort(-scores[columns], kind="stable")[: sizing.FITTED_COLUMNS]]
-
-
-def as_normal_scores(table: BinnedTable, column: int) -> np.ndarray:
-    """Return a column as normal scores."""
-    bins = table.store.take(np.array([column]), np.arange(table.n_rows))[0]
-    return normal_scores(np.bincount(bins)).take(bins)
 
 
 def _dot(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:

@@ -62,7 +62,7 @@ class Scans:
             self.excess_variance = np.maximum(self.excess_variance, excess)
             scales = of_columns**-0.5
         self._packed = np.vstack([self._packed, packed])
-        self._views += [view._replace(values=np.empty(0)) for view in views]
+        self._views += [view._replace(values=np.empty(0), events=None) for view in views]
 
         found = self._scanner.scan(packed, self.columns, scales=scales)
         if packer.masses is not None:

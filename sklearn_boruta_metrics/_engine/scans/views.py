@@ -33,15 +33,15 @@ class View(NamedTuple):
     penalty: float
     is_main: bool = False  # its residuals are scanned too, and searched for interactions
     family: int | None = None  # the output, for one of its several classes
+    events: np.ndarray | None = None  # for survival, those that it counts
 
 
 def views_of(data: Dataset) -> list[View]:
     """Return the views of every output that varies."""
     target = data.target
     if target.kind is Kind.SURVIVAL:
-        # Only the mean of this is free of the censoring.
         event, time = target.values
-        return [View(martingale_residuals(event, time, data.weights), 0.0, is_main=True)]
+        return [_hazard(event, time, data.weights, 0.0)._replace(is_main=True)]
     if target.kind is Kind.CLASSES:
         varying = [codes for codes in target.values if codes.min() < codes.max()]
         outputs = [_classes(codes, output) for output, codes in enumerate(varying)]
@@ -49,6 +49,14 @@ def views_of(data: Dataset) -> list[View]:
         outputs = [_amounts(*ties, output) for output, ties in enumerate(target.ties)]
     penalty = multiplicity_penalty(len(outputs))
     return [view._replace(penalty=view.penalty + penalty) for views in outputs for view in views]
+
+
+def period_views(data: Dataset) -> list[View]:
+    """Return survival in the earlier and the later half of the events, where hazards may cross."""
+    event, time = data.target.values
+    is_early = time <= np.median(time[event > 0])
+    periods = [event * is_early, event * ~is_early]
+    return [_hazard(each, time, data.weights, SIDE_VIEW) for each in periods if periods[1].any()]
 
 
 def local_views(views: list[View], residualiser: Residualiser, kind: Kind) -> list[View]:
@@ -68,6 +76,13 @@ def local_views(views: list[View], residualiser: Residualiser, kind: Kind) -> li
 def spread_of(values: np.ndarray) -> np.ndarray:
     """Return each value's squared distance from the middle."""
     return np.square(values - values.mean())
+
+
+def _hazard(
+    event: np.ndarray, time: np.ndarray, weights: np.ndarray | None, penalty: float
+) -> View:
+    # Only the mean of this is free of the censoring.
+    return View(martingale_residuals(event, time, weights), penalty, events=event)
 
 
 def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
@@ -119,9 +134,9 @@ class Packer:
         if data.weights is not None:
             for strata in _strata(target):
                 masses /= (np.bincount(strata, masses) / np.maximum(np.bincount(strata), 1))[strata]
-        if target.kind is Kind.SURVIVAL:
+        if views[0].events is not None:
             # A row that is censored early says little. Its variance is half of event plus hazard.
-            exposure = target.values[0] - views[0].values / 2
+            exposure = views[0].events - views[0].values / 2
             masses *= exposure + np.square(views[0].values - self.centred(views[0].values))
         self.masses = masses if np.ptp(masses) > 1e-6 * masses.max() else None
 
