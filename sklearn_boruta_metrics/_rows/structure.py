@@ -61,11 +61,15 @@ class Grouping:
             np.int32
         )
 
-    def local_terms(self) -> Terms:
-        """Return a level for each subject, or a linear spline in time of about 2 √n knots."""
+    def local_terms(self, density: float = 1) -> Terms:
+        """Return a level for each subject, or a linear spline in time of about 2 √n knots.
+
+        `density` multiplies the number of knots.
+        """
         if not self.is_time:
             return Terms.of_levels(self.units)
-        n_spans = max(min(2 * math.isqrt(self.n_units), self.n_units // _UNITS_PER_KNOT), 1)
+        n_spans = min(2 * math.isqrt(self.n_units), self.n_units // _UNITS_PER_KNOT)
+        n_spans = max(int(density * n_spans), 1)
         knots, shares = np.divmod((self.units + 0.5) * n_spans / self.n_units, 1)
         places = knots.astype(np.intp)[:, None] + [0, 1]
         return Terms(places, np.column_stack([1 - shares, shares]), n_spans + 1)
@@ -148,6 +152,25 @@ class RowStructure:
     def groups(self) -> np.ndarray | None:
         """Codes for the rows that stay on one side of every split."""
         return self.groupings[0].groups if self.groupings else None
+
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Codes for the groups in which each column may have a trend of its own.
+
+        Along an order, a real effect that varies from place to place, as longitude's does, would be
+        taken for chance. So only named subjects count.
+        """
+        return self.groups if self.name == "grouped" else None
+
+    def of_parts(self, owners: np.ndarray) -> Self:
+        """Return the structure of a table whose columns are parts of these, with no trends."""
+        grouping_of, has_short_memory = (
+            None if each is None else each[owners]
+            for each in (self.grouping_of, self.has_short_memory)
+        )
+        return replace(
+            self, grouping_of=grouping_of, has_short_memory=has_short_memory, trend_of=None
+        )
 
     def fingerprint(self) -> object:
         """Return something that is equal for equal structures of the same data."""
