@@ -54,7 +54,7 @@ _RULES: dict[str, list[_Rule]] = {
     "n_estimators": [_one_of("auto"), _integer(2)],
     "tentative": [_one_of("drop", "keep", "rough_fix")],
     "min_features": [_integer(0)],
-    "max_features": [_NONE, _integer(1)],
+    "max_features": [_NONE, _one_of("auto"), _integer(1)],
     "early_stopping": [_FLAG],
     "warm_start": [_FLAG],
     "progress": [_one_of("auto"), _FLAG],
@@ -79,7 +79,7 @@ def check_parameters(**parameters: Any) -> None:
                 f"The {name!r} parameter of BorutaSelector must be {allowed}. Got {value!r}."
             )
     fewest, most = parameters.get("min_features", 0), parameters.get("max_features")
-    if most is not None and fewest > most:
+    if most not in (None, "auto") and fewest > most:
         raise ValueError(
             f"min_features={fewest} is above max_features={most}. Lower one or raise the other."
         )

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import InputTags, Tags, assert_all_finite, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -19,7 +20,7 @@ from ._boruta.loop import Boruta
 from ._boruta.run import Importance
 from ._boruta.selection import Selection
 from ._boruta.significance import runs_for_rate
-from ._effects.short_list import check_target, make_short_list
+from ._effects.short_list import check_target, make_short_list, make_shortest_list
 from ._importance.choice import choose_importance, takes_x_as_given, task_of
 from ._input.containers import as_array, take
 from ._input.dataset import read_dataset
@@ -75,9 +76,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     fdr : float, default=None
         A false discovery rate, such as 0.1. The selection is then the columns whose `qvalues_` are
         at most this, whatever their decision. It takes at least ``1 / fdr`` runs.
-    max_features : int, default=None
+    max_features : int or "auto", default=None
         Keep at most this many of the selected columns: those that predict best together, so that
-        copies count once. `explain` shows where to cut. It takes effect in `fit`.
+        copies count once. "auto" keeps as few as predict as well as all of them. Changing it needs
+        a refit, except to None.
     covariates : name, position or list of them, default=None
         Columns that are always kept and never tested. Others count for what they add to these.
     rows : {"auto", "independent", "ordered"}, default="auto"
@@ -151,7 +153,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
     tentative : {"drop", "keep", "rough_fix"}, default="drop"
         What to do with undecided columns, if there is no `fdr`. "rough_fix" keeps those whose
-        median importance beats the best shadow's. Changing it needs no refit.
+        median importance beats the best shadow's. Changing it needs no refit, unless
+        `max_features` is "auto".
     min_features : int, default=0
         Top the selection up to this many columns, by rank. Changing it needs no refit.
     early_stopping : bool, default=False
@@ -206,7 +209,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         n_estimators: int | str = "auto",
         tentative: str = "drop",
         min_features: int = 0,
-        max_features: int | None = None,
+        max_features: int | str | None = None,
         early_stopping: bool = False,
         warm_start: bool = False,
         progress: bool | str = "auto",
@@ -305,14 +308,18 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
                 Dispatcher(importance, n_jobs), self.maxRuns, self.early_stopping, trace.report
             )
         selection = Selection(boruta, data.covariates, structure.keys)
-        short_list = make_short_list(
-            data, selection.tiers(self.fdr), self.max_features, boruta.seed
-        )
+        short_list, candidates = None, self._candidates(selection)
+        if isinstance(self.max_features, str):
+            short_list = make_shortest_list(data, candidates, boruta.seed)
+        elif self.max_features is not None:
+            tiers = selection.tiers(self.fdr)
+            short_list = make_short_list(data, tiers, self.max_features, boruta.seed)
 
         # Nothing is stored before this point, so an interrupted fit leaves the selector as it was.
         record_labels(self, table.labels, table.n_columns)
         self._labels, self._problem = table.labels, problem
         self._selection, self._short_list = selection, short_list
+        self._short_list_of = self.max_features, candidates
         self._takes_gaps = importance.takes_gaps or get_tags(self).input_tags.allow_nan
         self.task_ = data.target.kind.value
         self.rows_, self.row_keys_ = structure.name, structure.sources
@@ -359,15 +366,33 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        most = self._short_list.size if self._short_list else None
         check_parameters(
             fdr=self.fdr,
             tentative=self.tentative,
             min_features=self.min_features,
-            max_features=most,
+            max_features=self.max_features,
         )
         mask = self._selection.mask(self.fdr, self.tentative, self.min_features)
-        return self._short_list.cut(mask, self.ranking_) if self._short_list else mask
+        if self.max_features is None:
+            return mask
+        max_features, candidates = self._short_list_of
+        if self._short_list is None or max_features != self.max_features:
+            raise NotFittedError(
+                f"max_features is {self.max_features!r}, but was {max_features!r} in fit. Fit "
+                "again; with warm_start=True, no run is repeated."
+            )
+        short = self._short_list.cut(mask, self.ranking_, self.min_features)
+        is_cut = max_features == "auto" or (short != mask).any()
+        if is_cut and (candidates != self._candidates(self._selection)).any():
+            raise NotFittedError(
+                f"With fdr={self.fdr!r} and tentative={self.tentative!r}, the selection is not the "
+                f"one that fit cut to max_features={max_features!r}. Fit again."
+            )
+        return short
+
+    def _candidates(self, selection: Selection) -> np.ndarray:
+        """Return the columns that a short list is made from. One of a fixed size has reserves."""
+        return selection.mask(self.fdr, self.tentative if self.max_features == "auto" else "drop")
 
     def transform(self, X: Any) -> Any:
         """Return the selected columns of X, in the same container and with the same dtypes.
@@ -409,7 +434,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             the ``p_value`` and ``q_value``, the ``decision``, the run that it was ``decided_in``,
             whether it is ``selected`` and, if there are any, whether it is a ``covariate``.
             Unlike `decision_`, the decision follows `fdr`. It is "Kept" for a column that is
-            selected but not confirmed, and "Cut" for a confirmed one that `max_features` leaves out.
+            selected but not confirmed, and "Cut" for a confirmed one that `max_features` drops.
 
         Examples
         --------
@@ -502,9 +527,11 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         -------
         effects : pandas DataFrame
             A row per selected column, in the order in which `max_features` keeps them. ``alone``
-            is its held-out R2, and ``together`` that of the list up to it. ``cluster`` is the best
-            column that it is interchangeable with. ``shape`` is its effect on ``shape_of``, in a
-            word. ``leak`` marks a column that predicts y almost perfectly.
+            is its held-out R2, ``together`` that of the list up to it, and ``unique`` what is lost
+            without it and its ``cluster``, the columns that can stand in for it. ``shape`` is how
+            it moves ``shape_of``, and ``effect`` how far, in y's units; both are adjusted for any
+            covariates. ``partner`` is a column that it interacts with. ``leak`` marks a column that
+            predicts y almost perfectly.
 
         Examples
         --------
@@ -543,7 +570,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         Returns
         -------
         figure : matplotlib Figure
-            A panel for each column, in the order of `explain`.
+            A panel for each column, in the order of `explain`, except for copies of earlier ones.
 
         Examples
         --------
@@ -577,7 +604,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             self._names(feature_names),
             support,
             self._selection.tiers(self.fdr),
-            self._short_list,
+            None if self.max_features is None else self._short_list,
             self._selection.boruta.seed,
         )
 

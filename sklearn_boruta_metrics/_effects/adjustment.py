@@ -5,24 +5,23 @@ this one. The second leaves the effect as it is, and makes it far more precise. 
 are *partial residuals*, and a mean of them is an adjusted mean.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtri
 from scipy.sparse.linalg import splu
+from scipy.special import chdtri
 
-from .._input.cells import Cells
 from .._input.target import Kind
-from .._rows.covariate_fit import CovariateFit, _terms
+from .._rows.covariate_fit import CovariateFit
 from .._statistics.error_rates import EFFECT_LEVEL
 from .._statistics.hazard import martingale_residuals
 from .._statistics.least_squares import Terms
 from .responses import Responses
-from .sample import Sample, cycles_of, standardise, winsorise
-from .slices import Slices
+from .sample import Sample, cycles_of, standardise
+from .slices import Column, Slices
 
 N_STRONG = 16  # the top columns, for which others are adjusted and with which they may interact
 _ROWS_PER_TERM = 5
@@ -53,8 +52,6 @@ class AdditiveModel:
     sample : Sample
     columns, clusters : sequence of int
         The columns, best first, and for each the place of the first of its cluster.
-    adjusts : bool
-        Whether to adjust for the covariates.
 
     Attributes
     ----------
@@ -66,9 +63,7 @@ class AdditiveModel:
         `responses.values` or the working response, and what the model leaves of that.
     """
 
-    def __init__(
-        self, sample: Sample, columns: Sequence[int], clusters: np.ndarray, adjusts: bool = True
-    ) -> None:
+    def __init__(self, sample: Sample, columns: Sequence[int], clusters: np.ndarray) -> None:
         self.sample, self.responses, self._clusters = sample, Responses(sample), clusters
         self._n_pieces = int(np.clip(np.sqrt(len(sample.rows)) / 8, 1, _MOST_PIECES))
         owners, designs = zip(*self._designs(columns), strict=True)
@@ -79,28 +74,34 @@ class AdditiveModel:
         self.residuals = self._centred(self._values - self._design @ self._coefficients)
 
         # A curve is tested for a link to other columns on the response that it moves most.
-        scores = (d @ c[:, self.responses.scores] for d, c in zip(designs, coefficients, strict=True))
+        scores = (
+            d @ c[:, self.responses.scores] for d, c in zip(designs, coefficients, strict=True)
+        )
         curves = np.array([score[:, score.var(axis=0).argmax()] for score in scores])
-        self._covariates = None
-        if adjusts and len(sample.source.covariates):
+        self._curves = self._adjusted_curves = self._standardised(curves)
+        if len(sample.source.covariates):
             data = sample.source.take_rows(sample.rows)
             self._covariates = CovariateFit(replace(data, weights=self.weights))
-            curves = self._covariates.residuals(curves)
-        self._curves = np.column_stack([standardise(curve, sample.weights) for curve in curves])
+            self._adjusted_curves = self._standardised(self._covariates.residuals(curves))
 
-    def adjust(self, place: int, cells: Cells, slices: Slices) -> Adjusted:
-        """Return the partial residuals for the column at `place`, or for one of its cycles."""
+    def adjust(self, place: int, column: Column, slices: Slices) -> Adjusted:
+        """Return the partial residuals for the column at `place`, or for one of its cycles.
+
+        The covariates come first, and are not adjusted for one another.
+        """
+        has_covariates = 0 < len(self.sample.source.covariates) <= place
         plain = replace(slices, weights=self.sample.weights)
-        n_effective = plain.weights.sum() ** 2 / (plain.weights**2).sum()
+        n_effective = plain.weights.sum() ** 2 / (plain.weights @ plain.weights)
         bar = chdtri(max(len(plain.masses) - 1, 1), EFFECT_LEVEL) / n_effective
-        is_unrelated = (plain.explained(self._curves) < bar) & (self._owners != self._clusters[place])
+        links = plain.explained(self._adjusted_curves if has_covariates else self._curves)
+        is_unrelated = (links < bar) & (self._owners != self._clusters[place])
         others = self._design @ (self._coefficients * is_unrelated.repeat(self._sizes)[:, None])
         values = self._values - self._centred(others)
-        if self._covariates is None:
+        if not has_covariates:
             return Adjusted(values, np.ones(values.shape[1]))
 
         # The column's curve beside the covariates, by the Frisch-Waugh-Lovell theorem.
-        basis = self._centred(self._terms(cells, _MOST_LEVELS).matrix().toarray())
+        basis = self._centred(self._terms(column, _MOST_LEVELS).matrix().toarray())
         own, left = (self._covariates.residuals(part.T).T for part in (basis, values))
         whole_gram, own_gram = (part.T * self.weights @ part for part in (basis, own))
         gram = own_gram + _RIDGE * np.diag(whole_gram.diagonal() + 1)
@@ -119,27 +120,28 @@ class AdditiveModel:
         strong = self.sample.read([columns[place] for place in leaders])
         for place, cells in zip(leaders, strong, strict=True):
             for view in (cells, *cycles_of(cells).values()):
-                terms = self._terms(view, n_rows)
+                terms = self._terms(Column(view), n_rows)
                 if terms.size - 1 <= room:
                     room -= terms.size - 1
                     yield place, terms.matrix()
 
-    def _terms(self, cells: Cells, most_levels: int) -> Terms:
-        if cells.levels is not None:
-            return Terms.of_levels(Slices.cut(cells, self.sample.weights, most_levels).codes)
-        return _terms(Cells(tamed(cells.values)), self._n_pieces, degree=1)
+    def _terms(self, column: Column, most_levels: int) -> Terms:
+        """Return a term for each level, or those of a linear spline and one for the gaps."""
+        weights = self.sample.weights
+        if column.cells.levels is not None or not column.is_known.any():
+            return Terms.of_levels(column.cut(weights, most_levels).codes)
+        knots = np.unique(column.quantiles(weights, np.linspace(0, 1, self._n_pieces + 1)))
+        along = np.interp(column.tamed, knots, np.arange(len(knots)))
+        along[~column.is_known] = len(knots)
+        places = np.column_stack([np.floor(along), np.ceil(along)]).astype(np.intp)
+        shares = along - places[:, 0]
+        return Terms(places, np.column_stack([1 - shares, shares]), int(places.max()) + 1)
+
+    def _standardised(self, curves: np.ndarray) -> np.ndarray:
+        return np.column_stack([standardise(curve, self.sample.weights) for curve in curves])
 
     def _centred(self, values: np.ndarray) -> np.ndarray:
         return values - self.weights @ values / self.weights.sum()
-
-
-def tamed(values: np.ndarray) -> np.ndarray:
-    """Return a column with its outliers clipped, at most 1 in size, and with the same gaps."""
-    values, is_finite = values.copy(), np.isfinite(values)
-    if not is_finite.any():
-        return np.sign(values)
-    finite = winsorise(values[is_finite])
-    return values.clip(finite.min(), finite.max()) / (np.abs(finite).max() or 1)
 
 
 def _backfit(
@@ -148,30 +150,33 @@ def _backfit(
     """Return each design's coefficients, the working response and its weights."""
     is_cox = sample.kind is Kind.SURVIVAL
     coefficients = [np.zeros((design.shape[1], values.shape[1])) for design in designs]
-    fitted, weights = np.zeros_like(values), sample.weights
+    left, weights = values.copy(), sample.weights
     solvers: list[Any] = []
     for _ in range(_MOST_PASSES):
         if is_cox:
+            fitted = values - left
             values, weights = _working_response(fitted[:, 0], sample)
+            left = values - fitted
         if is_cox or not solvers:
-            solvers = [_factorise(design, weights) for design in designs]
-        before = fitted.copy()
-        for design, solver, so_far in zip(designs, solvers, coefficients, strict=True):
-            step = solver.solve(design.T @ (weights[:, None] * (values - fitted)))
-            step = step.clip(-1, 1) if is_cox else step  # Newton's method overshoots from afar
+            solvers = [_solver(design, weights) for design in designs]
+        before = left.copy()
+        for design, solve, so_far in zip(designs, solvers, coefficients, strict=True):
+            step = solve(left).clip(-1, 1) if is_cox else solve(left)  # Newton's method overshoots
             so_far += step
-            fitted += design @ step
-        noise = 1 if is_cox else weights @ (values - fitted) ** 2 / len(weights)
-        if np.all(weights @ (fitted - before) ** 2 / len(weights) <= _TOLERANCE * noise):
+            left -= design @ step
+        noise = len(weights) if is_cox else weights @ left**2
+        if np.all(weights @ (left - before) ** 2 <= _TOLERANCE * noise):
             break
     if is_cox:
-        values, weights = _working_response(fitted[:, 0], sample)
+        values, weights = _working_response((values - left)[:, 0], sample)
     return coefficients, values, weights
 
 
-def _factorise(design: Any, weights: np.ndarray) -> Any:
-    gram = design.T @ design.multiply(weights[:, None])
-    return splu((gram + _RIDGE * sparse.eye(gram.shape[0])).tocsc())
+def _solver(design: Any, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function from responses to their weighted least-squares coefficients."""
+    weighted = (sparse.diags(weights) @ design).T
+    factors = splu((weighted @ design + _RIDGE * sparse.eye(design.shape[1])).tocsc())
+    return lambda values: factors.solve(weighted @ values)
 
 
 def _working_response(log_ratios: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:

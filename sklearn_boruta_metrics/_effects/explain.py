@@ -1,14 +1,13 @@
 """Tabulate what each selected column explains, what it copies, and how it acts."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import stats
 
 from .._input.target import Kind
-from .._statistics.error_rates import EFFECT_LEVEL
 from .._support.optional import require
 from .adjustment import N_STRONG, AdditiveModel
 from .clusters import find_clusters
@@ -18,9 +17,9 @@ from .partners import Factor, find_partners
 from .profile import Profile
 from .responses import Responses
 from .sample import Sample, standardise, winsorise
-from .shapes import NO_SHAPE
+from .shapes import shape_of
 from .sizes import effect_of
-from .slices import Slices
+from .slices import Column, Slices
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +30,7 @@ _FIELDS = [
 ]
 # Every length of the list is scored up to these, on tall tables and on short ones.
 _ALWAYS_SCORED = (100, 300)
+_MOST_LEFT_OUT = 40  # clusters; each takes a forest or two on nearly all the columns
 # A leak's R2. For classes, 0.9 means about one row in forty wrong.
 _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 
@@ -38,8 +38,7 @@ _LEAK_SCORE = {Kind.AMOUNTS: 0.95, Kind.CLASSES: 0.9, Kind.SURVIVAL: 0.95}
 def explain(inputs: EffectInputs) -> "pd.DataFrame":
     """Return a row per selected column: the covariates, then the rest in short-list order."""
     pandas = require("pandas", "report")
-    covariates = inputs.data.covariates.tolist()
-    columns = [*covariates, *inputs.best(inputs.data.table.n_columns)]
+    columns = [*inputs.data.covariates.tolist(), *inputs.best(inputs.data.table.n_columns)]
     names = [inputs.names[column] for column in columns]
     index = pandas.Index(names, name="feature", tupleize_cols=False)
     if not columns:
@@ -47,27 +46,20 @@ def explain(inputs: EffectInputs) -> "pd.DataFrame":
 
     forest = inputs.forest(columns)
     clusters = find_clusters(forest).leaders
-    alone = np.array([max(forest.fit([place]).score, 0) for place in range(len(columns))])
+    alone = np.array([max(forest.fit([place]).score, 0.0) for place in range(len(columns))])
     together = _together(forest)
     interacts = _interaction_test(forest, clusters, alone)
 
     sample = inputs.sample(len(columns))
     model = AdditiveModel(sample, columns, clusters)
-    of_covariates = AdditiveModel(sample, columns, clusters, False) if covariates else model
     outputs = _leak_scores(sample, model.responses)
     rows, factors = [], []
     for place, cells in enumerate(sample.read(columns)):
-        profile = Profile.clearest(of_covariates if place < len(covariates) else model, place, cells)
+        profile = Profile.clearest(model, place, cells)
         marked = profile.marked()
-        shift = profile.shift(marked[0])
-        # A factor of a product widens y too, but a model that has the other factor can use it.
-        if profile.is_spread() and not interacts(place):
-            shape = "spread"
-        elif shift.word == NO_SHAPE or (shift.p_value >= EFFECT_LEVEL and interacts(place)):
-            shape = NO_SHAPE
-        else:
-            shape = shift.word
-        finest = Slices.cut(cells, sample.weights, max(len(sample.rows) // 8, 2))
+        shape = shape_of(profile.shift(marked[0]), profile.is_spread(), partial(interacts, place))
+        column = Column(cells) if profile.cycle else profile.column
+        finest = column.cut(sample.weights, max(len(sample.rows) // 8, 2))
         best_r2 = max(alone[place], *(_adjusted_r2(finest, scores) for scores in outputs))
         rows.append(
             {
@@ -77,7 +69,7 @@ def explain(inputs: EffectInputs) -> "pd.DataFrame":
                 "leak": best_r2 >= _LEAK_SCORE[sample.kind],
             }
         )
-        factors.append(Factor.of(profile.cells, model))
+        factors.append(Factor.of(profile.column, model))
 
     partners = find_partners(model, factors, clusters)
     return pandas.DataFrame(rows, index).assign(
@@ -85,7 +77,9 @@ def explain(inputs: EffectInputs) -> "pd.DataFrame":
         together=together,
         unique=_unique(forest, clusters, together),
         cluster=[names[first] for first in clusters],
-        partner=pandas.Series([None if at is None else names[at] for at in partners], index, object),
+        partner=pandas.Series(
+            [None if at is None else names[at] for at in partners], index, object
+        ),
     )[_FIELDS]
 
 
@@ -110,8 +104,8 @@ def _unique(forest: HeldOutForest, clusters: np.ndarray, together: np.ndarray) -
     which may make up for it.
     """
     best, length = together[-1], int(np.nanargmax(together)) + 1
-    losses = np.zeros(len(clusters))
-    for leader in np.unique(clusters[:length]):
+    losses = np.where(np.arange(len(clusters)) < length, np.nan, 0)
+    for leader in np.unique(clusters[:length])[:_MOST_LEFT_OUT]:
         others = np.flatnonzero(clusters != leader).tolist()
         score = np.nanmax(together[:leader], initial=0)
         for option in {tuple(place for place in others if place < length), tuple(others)}:

@@ -16,6 +16,7 @@ from .trees import TreeArrays, grow_trees
 MAX_ROWS = 4096
 INTERCHANGEABLE = 0.9  # the least correlation between the ranks of a column and of its copy
 
+_SIGNIFICANT_Z = ndtri(1 - EFFECT_LEVEL)
 _N_BAGS = 16
 _ROWS_TIMES_TREES = 40_000  # a score's Monte Carlo variance is inverse to this product
 _MOST_TREES_PER_BAG = 8
@@ -99,13 +100,12 @@ class HeldOutForest:
             return fit
         return self._predict(columns, fit.residuals, self._small)
 
-    def gain_lower_bound(self, before: Fit, after: Fit) -> float:
-        """Return a lower confidence bound on the gain in score, with errors clustered by group."""
+    def gain_lower_bound(self, before: Fit, after: Fit, n_errors: float = _SIGNIFICANT_Z) -> float:
+        """Return the gain in score less so many standard errors, which are clustered by group."""
         gain = after.score - before.score
         by_row = (before.residuals**2 - after.residuals**2).sum(axis=0)
         by_group = np.bincount(self._groups, (by_row - gain) * self.weights)
-        standard_error = np.linalg.norm(by_group) / len(by_row)
-        return float(gain - ndtri(1 - EFFECT_LEVEL) * standard_error)
+        return float(gain - n_errors * np.linalg.norm(by_group) / len(by_row))
 
     def screening_scores(self, residuals: np.ndarray) -> np.ndarray:
         """Return roughly how much of the residuals each column explains, alone or with others."""

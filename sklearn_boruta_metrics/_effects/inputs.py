@@ -13,6 +13,8 @@ from .short_list import ShortList, best_first
 
 _CELLS = 4_000_000  # read for averages, within these limits on the rows
 _ROW_LIMITS = (5_000, 100_000)
+# Adjusted for each column: the responses and, beside covariates, the terms of its own curve.
+_FITTED_CELLS, _CURVE_TERMS = 400_000, 10
 
 
 @dataclass(frozen=True)
@@ -43,5 +45,7 @@ class EffectInputs:
 
     def sample(self, n_columns: int) -> Sample:
         """Return enough rows for averages: more than a forest could afford."""
-        n_rows = int(np.clip(_CELLS // n_columns, *_ROW_LIMITS))
+        n_responses = sum(map(len, self.data.target.classes)) or len(self.data.target.values)
+        width = n_responses + _CURVE_TERMS * bool(len(self.data.covariates))
+        n_rows = int(np.clip(min(_CELLS // n_columns, _FITTED_CELLS // width), *_ROW_LIMITS))
         return Sample.draw(self.data, self.structure, n_rows, self.seed)

@@ -1,12 +1,15 @@
 """Order columns so that each adds the most to those before it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 
 from .._input.dataset import Dataset
+from .._input.target import Kind
 from .._rows.structure import RowStructure
-from .forest import INTERCHANGEABLE, MAX_ROWS, HeldOutForest
+from .forest import INTERCHANGEABLE, MAX_ROWS, Fit, HeldOutForest
 from .sample import Sample
 
 _N_SINGLES = 4  # columns tried alone in a step
@@ -16,6 +19,11 @@ _FEW_ROWS = 70  # with so many, the first step's screening counts up to as much 
 _N_PAIRS = 32  # found at the start, and ranked again at each step
 _MOST_PAIRED = 1024  # columns
 _TRIAL_STEPS = 24  # past these, gains are too small to tell apart by trial
+_PATIENCE = 3  # steps past a list that seems enough
+# The standard errors of the difference by which a list may fall short of the best. The usual one
+# is too many, since the list was chosen on the rows that score it.
+_TOLERATED_ERRORS = 0.5
+_ROUNDING = 1e-4  # of R2: where y is all but determined, a significant gain may be less
 
 
 def order_columns(
@@ -33,15 +41,46 @@ def order_columns(
     """
     if len(columns) <= 1 or not size:
         return list(columns[:size])
-    # Only given groups are held out whole. These columns have passed a test in any blocks that were
-    # found, and holding those out again would rank them by how well they extrapolate.
-    structure = RowStructure.of_groups(data.groups)
     everything = [*given, *columns]
-    forest = HeldOutForest(Sample.draw(data, structure, MAX_ROWS, seed), everything, seed)
-    search = _ForwardSelection(forest, len(given))
+    search = _ForwardSelection(_forest(data, everything, seed), len(given))
     search.extend(size)
     chosen = search.pruned() if is_final and size <= _TRIAL_STEPS else search.listed
     return [everything[place] for place in chosen[len(given) :]]
+
+
+def order_until_enough(
+    data: Dataset, columns: Sequence[int], given: Sequence[int], seed: int
+) -> tuple[list[int], int]:
+    """Return all of `columns`, best first, and how few of them predict as well as any more do.
+
+    A few extremes can decide the score of an amount, so the list has to do for its ranks too.
+    """
+    if len(columns) <= 1:
+        return list(columns), len(columns)
+    versions = [data]
+    if data.target.kind is Kind.AMOUNTS:
+        ranks = stats.rankdata(data.target.values, axis=1)
+        versions.append(replace(data, target=replace(data.target, values=ranks)))
+    order, length = [*given, *columns], len(given)
+    for version in versions:
+        if length < len(order):
+            search = _ForwardSelection(_forest(version, order, seed), length)
+            enough = search.shortest()
+            places = dict.fromkeys([*enough, *search.listed, *search.ranked()])
+            order, length = [order[place] for place in places], len(enough)
+    return order[len(given) :], length - len(given)
+
+
+def is_as_good(forest: HeldOutForest, fit: Fit, best: Fit) -> bool:
+    """Tell whether a fit falls short of the best by no more than noise."""
+    return forest.gain_lower_bound(fit, best, _TOLERATED_ERRORS) <= _ROUNDING
+
+
+def _forest(data: Dataset, columns: Sequence[int], seed: int) -> HeldOutForest:
+    # Only given groups are held out whole. These columns have passed a test in any blocks that were
+    # found, and holding those out again would rank them by how well they extrapolate.
+    structure = RowStructure.of_groups(data.groups)
+    return HeldOutForest(Sample.draw(data, structure, MAX_ROWS, seed), columns, seed)
 
 
 class _ForwardSelection:
@@ -61,10 +100,30 @@ class _ForwardSelection:
         """List `count` more columns, or all that are left."""
         length = min(len(self.listed) + count, len(self._is_waiting))
         while room := length - len(self.listed):
-            if len(self.listed) - self._n_given < _TRIAL_STEPS:
-                self._add_best(room)
-            else:
-                self._add_batch(room)
+            self._step(room)
+
+    def shortest(self) -> list[int]:
+        """Return the shortest list whose score is within the noise of the best one.
+
+        Longer lists count beside the whole, in which weak columns dilute the forest.
+        """
+        forest, everything = self._forest, list(range(len(self._is_waiting)))
+        best = forest.fit(everything)
+        lists = [(self.listed.copy(), self._fit)] if self.listed else []
+        while room := len(everything) - len(self.listed):
+            self._step(room)
+            lists.append((self.listed.copy(), self._fit))
+            best = max(best, *(fit for _, fit in lists[-2:]), key=lambda fit: fit.score)
+            if any(is_as_good(forest, fit, best) for _, fit in lists[:-_PATIENCE]):
+                break
+        kept = next((listed for listed, fit in lists if is_as_good(forest, fit, best)), everything)
+
+        # An early choice may be only a proxy for columns that come later.
+        for column in kept[self._n_given : -1][:_TRIAL_STEPS]:
+            others = [other for other in kept if other != column]
+            if is_as_good(forest, forest.fit(others), best):
+                kept = others
+        return kept
 
     def pruned(self) -> list[int]:
         """Return the list, or a significantly better one from extra steps and backward elimination.
@@ -80,10 +139,16 @@ class _ForwardSelection:
             kept, fit = max(trials, key=lambda trial: trial[1].score)
         return kept if self._forest.gain_lower_bound(first_fit, fit) > 0 else first
 
+    def _step(self, room: int) -> None:
+        if len(self.listed) - self._n_given < _TRIAL_STEPS:
+            self._add_best(room)
+        else:
+            self._add_batch(room)
+
     def _add_best(self, room: int) -> None:
         """Add the column, or the set of columns, with the most gain per column."""
         forest, listed = self._forest, self.listed
-        ranked = self._ranked()
+        ranked = self.ranked()
         singles = self._distinct(ranked, _N_SINGLES) or ranked[:1]
         fits = {column: forest.fit([*listed, column]) for column in singles}
 
@@ -116,7 +181,7 @@ class _ForwardSelection:
 
     def _add_batch(self, room: int) -> None:
         """Lengthen the list by a quarter, with no trials."""
-        ranked, size = self._ranked(), len(self.listed) // 4
+        ranked, size = self.ranked(), len(self.listed) // 4
         self._add((self._distinct(ranked, size) or ranked[:size])[:room])
         self._fit = self._forest.fit(self.listed)
 
@@ -130,7 +195,7 @@ class _ForwardSelection:
         ranks = self._forest.ranks
         return np.abs(ranks @ ranks[column]) >= INTERCHANGEABLE
 
-    def _ranked(self) -> list[int]:
+    def ranked(self) -> list[int]:
         """Return the columns not yet listed, by falling screening score."""
         scores = self._forest.screening_scores(self._fit.residuals)
         if self._first_scores is None:

@@ -28,7 +28,7 @@ _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _PANEL_INCHES = (3.1, 2.7)
 _PANELS_PER_ROW = 4
-_MOST_LEVELS = 12
+_MOST_SLICES = 12
 _MOST_DOTS = 1500
 _LONGEST_LEVEL = 14
 _HIDDEN_TAIL = 0.005  # of the dots at each end, so that outliers do not flatten a panel
@@ -74,15 +74,15 @@ def plot_effects(inputs: EffectInputs, max_features: int) -> "Figure":
         ax = figure.add_subplot(n_down, n_across, panel + 1)
         profile = Profile.clearest(model, place, cells)
         shown = list(range(len(responses.all))) if shows_all else profile.marked()[:1]
-        slices = profile.slices
+        n_slices = len(profile.slices.masses)
+        most = n_slices if profile.cycle else min(n_slices, _MOST_SLICES)
         levels = cells.levels or _ordered_levels(sample.table, columns[place], cells)
-        if profile.cycle == "weekday":
-            levels = _WEEKDAYS
+        levels, view = _WEEKDAYS if profile.cycle == "weekday" else levels, profile.column.cells
+        slices = profile.column.cut(model.weights, _MOST_SLICES if levels else most)
         if levels:
-            slices = Slices.cut(profile.cells, model.weights, _MOST_LEVELS)
-            layout = _place_levels(ax, slices, profile.cells, levels, profile.values(shown[0]), rng)
+            layout = _place_levels(ax, slices, view, levels, profile.values(shown[0]), rng)
         else:
-            layout = _place_numbers(ax, slices, profile.cells, sample.kind is Kind.AMOUNTS, rng)
+            layout = _place_numbers(ax, slices, view, sample.kind is Kind.AMOUNTS, rng)
         for response, colour in zip(shown, _COLOURS, strict=False):
             _draw_means(ax, slices, layout, profile, response, colour)
         _draw_backdrop(ax, layout, profile, shown[0], dots)

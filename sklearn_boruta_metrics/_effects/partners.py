@@ -10,17 +10,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, rel_entr
-from sklearn.linear_model import LogisticRegression
 
-from .._input.cells import Cells
 from .._input.target import Kind
 from .._statistics.error_rates import EFFECT_LEVEL
 from .adjustment import N_STRONG, AdditiveModel
-from .slices import Slices
+from .slices import Column, Slices
 
 _N_SLICES, _N_LEVELS = 4, 8
 _WIDTH = _N_LEVELS + 1  # of a table, with the gaps
-_PRIOR_LOG_ODDS = 30  # the scale of the ridge penalty, which only keeps the fit finite
+_N_ROUNDS = 100  # of proportional fitting
 _LEAST_SHARE = 0.05  # of the variance of the weaker column's own effect
 
 
@@ -31,9 +29,9 @@ class Factor(NamedTuple):
     explained: np.ndarray  # the share of each response's variance
 
     @classmethod
-    def of(cls, cells: Cells, model: AdditiveModel) -> Self:
+    def of(cls, column: Column, model: AdditiveModel) -> Self:
         """Cut a column coarsely."""
-        slices = Slices.cut(cells, model.weights, _N_LEVELS if cells.levels else _N_SLICES)
+        slices = column.cut(model.weights, _N_LEVELS if column.cells.levels else _N_SLICES)
         return cls(slices.codes.astype(np.uint8), slices.explained(model.centred_values))
 
 
@@ -88,26 +86,36 @@ def _interact(
     misfit, freedom = means - design @ effects, len(cells) - rank
     least = _LEAST_SHARE * min(first.explained[response], second.explained[response])
 
-    def is_clear(chi_square: float, misfit: np.ndarray) -> bool:
+    def is_clear(chi_square: float, freedom: int, misfit: np.ndarray) -> bool:
         size = np.average(misfit**2, weights=slices.masses)
         return freedom > 0 and chdtrc(freedom, chi_square) < level and size > least
 
-    if not is_clear(precisions @ misfit**2, misfit):
-        return False
-    if model.sample.kind is not Kind.CLASSES:
-        return True
+    is_found = is_clear(precisions @ misfit**2, freedom, misfit)
+    if not is_found or model.sample.kind is not Kind.CLASSES:
+        return is_found
 
     # Shares stop at 0 and 1, so effects that only add up in the log-odds seem to interact.
-    is_class = model.responses.all[response].values
-    shares = slices.means(is_class).clip(0, 1)
-    counts = slices.masses**2 / np.bincount(codes, model.weights**2)
-    design *= _PRIOR_LOG_ODDS
-    logistic = LogisticRegression(solver="newton-cholesky").fit(
-        np.vstack([design, design]),
-        np.repeat([1, 0], len(cells)),
-        np.concatenate([counts * shares, counts * (1 - shares)]),
-    )
-    fitted = logistic.predict_proba(design)
-    deviance = 2 * counts @ rel_entr(np.c_[1 - shares, shares], fitted).sum(axis=1)
-    spread = np.sqrt(np.cov(is_class, aweights=model.weights, ddof=0))
-    return is_clear(deviance, (shares - fitted[:, 1]) / spread)
+    own = model.responses.all[response]
+    others = [each for each in model.responses.all if each.output == own.output and each is not own]
+    shares = slices.means(np.column_stack([each.values for each in (own, *others)]))
+    shares = np.c_[shares, 1 - shares.sum(axis=1)].round(12)
+    shares = shares[:, shares.any(axis=0)]
+    counts = shares * (slices.masses**2 / np.bincount(codes, model.weights**2))[:, None]
+    fitted = _logistic_fit(cells, counts)
+    deviance = 2 * counts.sum(axis=1) @ rel_entr(shares, fitted).sum(axis=1)
+    spread = np.sqrt(np.cov(own.values, aweights=model.weights, ddof=0))
+    return is_clear(deviance, freedom * (shares.shape[1] - 1), (shares - fitted)[:, 0] / spread)
+
+
+def _logistic_fit(cells: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return each cell's shares of the classes if the two columns add up in the log-odds.
+
+    That is the table with no three-way interaction, from iterative proportional fitting.
+    """
+    table = np.zeros((_WIDTH, _WIDTH, counts.shape[1]))
+    places = np.divmod(cells, _WIDTH)
+    table[places] = counts
+    fitted, margins = np.ones_like(table), [table.sum(axis, keepdims=True) for axis in range(3)]
+    for axis in [0, 1, 2] * _N_ROUNDS:
+        fitted *= margins[axis] / np.maximum(fitted.sum(axis, keepdims=True), 1e-300)
+    return fitted[places] / counts.sum(axis=1, keepdims=True)

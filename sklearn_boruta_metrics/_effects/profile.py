@@ -9,8 +9,8 @@ from .._input.target import Kind
 from .._statistics.error_rates import EFFECT_LEVEL
 from .adjustment import AdditiveModel
 from .sample import cycles_of
-from .shapes import Shift, shift_of, changes_spread
-from .slices import Slices
+from .shapes import Shift, changes_spread, shift_of
+from .slices import Column, Slices
 
 _MOST_SLICES = 20
 _ROWS_PER_LEVEL = 8
@@ -21,7 +21,7 @@ class Profile:
 
     Attributes
     ----------
-    cells : Cells
+    column : Column
     cycle : str or None
     slices : Slices
     strongest : int
@@ -31,13 +31,13 @@ class Profile:
     def __init__(
         self, model: AdditiveModel, place: int, cells: Cells, cycle: str | None = None
     ) -> None:
-        self.model, self.cells, self.cycle = model, cells, cycle
+        self.model, self.column, self.cycle = model, Column(cells), cycle
         n_rows = len(cells.values)
         most = int(np.clip(np.sqrt(n_rows) / 3, 4, _MOST_SLICES))
         if cycle or cells.levels is not None:
             most = n_rows if cycle else max(n_rows // _ROWS_PER_LEVEL, 2)
-        self.slices = Slices.cut(cells, model.weights, most)
-        self._values, self._inflation = model.adjust(place, cells, self.slices)
+        self.slices = self.column.cut(model.weights, most)
+        self._values, self._inflation = model.adjust(place, self.column, self.slices)
         scores = self._values[:, model.responses.scores]
         scores = scores - model.weights @ scores / len(scores)
         self._explained = self.slices.explained(scores)
@@ -46,13 +46,12 @@ class Profile:
 
     @classmethod
     def clearest(cls, model: AdditiveModel, place: int, cells: Cells) -> Self:
-        """Return a column's profile, or that of one of its cycles if it has more to show."""
-        profile = cls(model, place, cells)
-        cycles = [cls(model, place, view, name) for name, view in cycles_of(cells).items()]
-        clear = [each for each in cycles if each.shift(each.strongest).p_value < EFFECT_LEVEL]
-        if not clear:
-            return profile
-        return max([profile, *clear], key=lambda each: each.shift(each.strongest, True).strength)
+        """Return a column's profile, or that of one of its cycles if that has more to show."""
+        views = [(None, cells), *cycles_of(cells).items()]
+        profiles = [cls(model, place, view, cycle) for cycle, view in views]
+        shifts = [each._test(each._score(each.strongest)) for each in profiles]
+        keys = [(max(shift.p_value, EFFECT_LEVEL), -shift.strength) for shift in shifts]
+        return profiles[keys.index(min(keys))]
 
     def values(self, response: int) -> np.ndarray:
         """Return a response's partial residuals, standardised."""
@@ -64,29 +63,18 @@ class Profile:
         errors = self.values(response) - means[slices.codes]
         return means, slices.averages(errors, self.model.sample.groups, is_pooled=False)[1]
 
-    def shift(self, response: int, by_score: bool = False) -> Shift:
+    def shift(self, response: int) -> Shift:
         """Test a response's mean. If that of an amount shows nothing, test its normal score."""
-        score = self.model.responses.scores.start + response
-        for column in [score] if by_score else [response, score]:
-            if column not in self._shifts:
-                means, precisions = self.slices.averages(
-                    self.values(column), self.model.sample.groups, is_pooled=column == score
-                )
-                precisions /= self._inflation[column]
-                self._shifts[column] = shift_of(self.slices, means, precisions, self.cycle)
-            if self._shifts[column].p_value < EFFECT_LEVEL:
-                break
-        return self._shifts[column]
+        shift = self._test(response)
+        return shift if shift.p_value < EFFECT_LEVEL else self._test(self._score(response))
 
     def is_spread(self) -> bool:
         """Tell whether the column changes how widely an amount varies, and not its mean."""
+        sample, score = self.model.sample, self._score(self.strongest)
         # A class's mean fixes its spread, and censoring distorts a hazard's.
-        if self.model.sample.kind is not Kind.AMOUNTS:
+        if sample.kind is not Kind.AMOUNTS or self._test(self.strongest).p_value < EFFECT_LEVEL:
             return False
-        shift, score = self.shift(self.strongest), self.model.responses.scores.start + self.strongest
-        if self._shifts[self.strongest].p_value < EFFECT_LEVEL:
-            return False
-        return changes_spread(self.slices, self.values(score), self.model.sample.groups, shift)
+        return changes_spread(self.slices, self.values(score), sample.groups, self._test(score))
 
     def marked(self) -> list[int]:
         """Return the responses that move as the strongest does, in falling order of that.
@@ -103,3 +91,15 @@ class Profile:
         if is_one_output and word == "falling" and "rising" in by_word:
             return min(by_word["rising"], by_word["falling"], key=len)
         return by_word[word]
+
+    def _score(self, response: int) -> int:
+        return self.model.responses.scores.start + response
+
+    def _test(self, column: int) -> Shift:
+        if column not in self._shifts:
+            is_score = column >= self._score(0)
+            values, groups = self.values(column), self.model.sample.groups
+            means, precisions = self.slices.averages(values, groups, is_pooled=is_score)
+            precisions /= self._inflation[column]
+            self._shifts[column] = shift_of(self.slices, means, precisions, self.cycle)
+        return self._shifts[column]

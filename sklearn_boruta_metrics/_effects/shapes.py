@@ -1,10 +1,10 @@
 """Name the shape of a column's effect."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
-from sklearn.isotonic import isotonic_regression
 
 from .._statistics.error_rates import (
     EFFECT_LEVEL,
@@ -33,6 +33,19 @@ class Shift(NamedTuple):
     word: str
     strength: float
     p_value: float
+
+
+def shape_of(shift: Shift, is_spread: bool, interacts: Callable[[], bool]) -> str:
+    """Say in a word how a column acts.
+
+    `interacts` tells whether the column adds more to others than it explains alone. It fits
+    forests, so it is called only when the answer matters.
+    """
+    # A factor of a product widens y too, but a model that has the other factor can use it.
+    if is_spread and not interacts():
+        return "spread"
+    is_faint = EFFECT_LEVEL <= shift.p_value < MAIN_EFFECT_LEVEL
+    return NO_SHAPE if is_faint and interacts() else shift.word
 
 
 def shift_of(
@@ -97,11 +110,10 @@ def _trend(means: np.ndarray, precisions: np.ndarray) -> str:
     def squared_error(sign: int, turn: int) -> float:
         """Measure the error when ``sign * means`` rises before slice `turn`, then falls."""
         total = 0.0
-        for part, increasing in ((slice(turn), True), (slice(turn, None), False)):
-            values, weights = sign * means[part], precisions[part]
+        for part, direction in ((slice(turn), sign), (slice(turn, None), -sign)):
+            values, weights = direction * means[part], precisions[part]
             if len(values) > 1:
-                fitted = isotonic_regression(values, sample_weight=weights, increasing=increasing)
-                total += weights @ (values - fitted) ** 2
+                total += weights @ (values - _isotonic(values, weights)) ** 2
         return total
 
     monotone = min(
@@ -114,3 +126,14 @@ def _trend(means: np.ndarray, precisions: np.ndarray) -> str:
     effect = _between_squares(means, precisions)
     needed = np.clip(TURN_CHI_SQUARE, LEAST_TURN_SHARE * effect, SUFFICIENT_TURN_SHARE * effect)
     return unimodal[1] if monotone[0] - unimodal[0] > needed else monotone[1]
+
+
+def _isotonic(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the best rising fit, by the max-min formula over the means of all stretches.
+
+    scikit-learn's takes longer to check so few values, and a table of many classes needs thousands.
+    """
+    within = np.triu(np.tile(weights, (len(values), 1)))
+    masses, sums = within.cumsum(axis=1), (within * values).cumsum(axis=1)
+    means = np.divide(sums, masses, out=np.full_like(sums, -np.inf), where=masses > 0)
+    return np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1].max(axis=0)

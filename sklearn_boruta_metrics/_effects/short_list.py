@@ -11,21 +11,22 @@ from .._input.target import Kind, Target
 
 @dataclass(frozen=True)
 class ShortList:
-    """What a fit keeps in order to cut any selection to `size` columns, and the covariates."""
+    """What a fit keeps in order to cut a selection to `size` columns, and the covariates."""
 
     size: int
     covariates: list[int]
     order: list[int]  # the best columns, best first; empty if there was nothing to cut
 
-    def cut(self, support: np.ndarray, ranking: np.ndarray) -> np.ndarray:
+    def cut(self, support: np.ndarray, ranking: np.ndarray, at_least: int = 0) -> np.ndarray:
         """Return the mask of the best of the selected columns. Past `order`, rank decides."""
         priority = ranking.copy()
         priority[self.order] = np.arange(-len(self.order), 0)
         by_priority = np.argsort(priority, kind="stable")
         is_counted = support.copy()
         is_counted[self.covariates] = False
+        size = max(self.size, at_least - len(self.covariates))
         mask = support.copy()
-        mask[by_priority[is_counted[by_priority]][self.size :]] = False
+        mask[by_priority[is_counted[by_priority]][size:]] = False
         return mask
 
 
@@ -38,21 +39,27 @@ def check_target(target: Target) -> None:
         )
 
 
-def make_short_list(
-    data: Dataset, tiers: Sequence[np.ndarray], size: int | None, seed: int
-) -> ShortList | None:
-    """Prepare to keep `size` columns, or return None for no limit.
+def make_short_list(data: Dataset, tiers: Sequence[np.ndarray], size: int, seed: int) -> ShortList:
+    """Prepare to keep `size` columns.
 
     `tiers` are masks of the columns that may come to be selected, by falling evidence.
     """
-    if size is None:
-        return None
     covariates = data.covariates
     n_candidates = len(np.setdiff1d(np.flatnonzero(np.any(tiers, axis=0)), covariates))
     order = []
     if n_candidates > size:
         order = best_first(data, tiers, covariates, size, seed, is_final=True)
     return ShortList(size, covariates.tolist(), order)
+
+
+def make_shortest_list(data: Dataset, support: np.ndarray, seed: int) -> ShortList:
+    """Prepare to keep as few of the selected columns as predict as well as all of them."""
+    from .ordering import order_until_enough  # it imports Numba
+
+    covariates = data.covariates.tolist()
+    columns = np.setdiff1d(np.flatnonzero(support), covariates).tolist()
+    order, size = order_until_enough(data, columns, covariates, seed)
+    return ShortList(size, covariates, order)
 
 
 def best_first(

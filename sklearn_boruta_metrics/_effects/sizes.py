@@ -6,7 +6,6 @@ import numpy as np
 
 from .._input.target import Kind
 from .._statistics.ranks import mid_ranks
-from .adjustment import tamed
 from .profile import Profile
 from .slices import Slices
 
@@ -32,23 +31,21 @@ def effect_of(profile: Profile, response: int, shape: str) -> float:
     start, end = profile.model.responses.in_own_units(ends, response)
     kind = profile.model.sample.kind
     if kind is Kind.SURVIVAL:
-        return float(np.exp(end - start))
+        with np.errstate(over="ignore"):  # one side may have no events
+            return float(np.exp(end - start))
     return float(np.clip(end - start, -1, 1) if kind is Kind.CLASSES else end - start)
 
 
 def _at_percentiles(profile: Profile, response: int) -> np.ndarray:
     """Read the mean at two percentiles off the curve with the best AIC (Akaike, 1974)."""
-    model, values = profile.model, tamed(profile.cells.values)
+    model, values = profile.model, profile.column.tamed
     most = int(np.clip(len(values) // _ROWS_PER_SLICE, 4, _N_SLICES))
-    slices = Slices.cut(profile.cells, model.weights, most)
+    slices = profile.column.cut(model.weights, most)
     present = slice(slices.count)
     positions = slices.means(np.nan_to_num(values))[present]
     means, precisions = (each[present] for each in profile.estimates(slices, response))
 
-    is_known = ~np.isnan(values)
-    distinct, codes = np.unique(values[is_known], return_inverse=True)
-    shares = np.cumsum(np.bincount(codes, model.sample.weights[is_known]))
-    ends = distinct[np.searchsorted(shares / shares[-1], _PERCENTILES)]
+    ends = profile.column.quantiles(model.sample.weights, _PERCENTILES)
     if ends[0] == ends[1]:  # one value fills the middle, as in a rare flag
         return means[[0, -1]]
 

@@ -74,7 +74,7 @@ def _share_out(boruta: Boruta, verdicts: np.ndarray, n_shown: int) -> np.ndarray
     by_median = by_median[boruta.usable[by_median]]
     verdicts = verdicts[by_median]
     has_a_place = np.zeros(len(by_median), np.bool_)
-    for name, share in (("Tentative", 1 / 3), ("Rejected", 1 / 10)):
+    for name, share in (("Kept", 1 / 3), ("Tentative", 1 / 3), ("Rejected", 1 / 10)):
         has_a_place[np.flatnonzero(verdicts == name)[: int(share * n_shown)]] = True
     places = np.equal.outer(verdicts, VERDICTS).argmax(axis=1)
     return by_median[np.lexsort((places, ~has_a_place))][:n_shown]
@@ -114,7 +114,9 @@ def _draw_boxes(ax: "Axes", boxes: list[_Box], font_size: float) -> None:
     ax.legend(loc="lower right")
 
 
-def plot_history(boruta: Boruta, names: list[Any], verdicts: np.ndarray, ax: "Axes | None") -> "Axes":
+def plot_history(
+    boruta: Boruta, names: list[Any], verdicts: np.ndarray, ax: "Axes | None"
+) -> "Axes":
     """Draw a line per column beside the bar, and name the columns that were hardest to decide."""
     of_columns, of_shadows = _importances(boruta)
     runs = np.arange(boruta.n_runs) + 1
@@ -166,7 +168,12 @@ def _closest_calls(boruta: Boruta) -> np.ndarray:
 
 
 def _name_lines(
-    ax: "Axes", boruta: Boruta, lines: np.ndarray, columns: np.ndarray, names: list[Any], verdicts: np.ndarray
+    ax: "Axes",
+    boruta: Boruta,
+    lines: np.ndarray,
+    columns: np.ndarray,
+    names: list[Any],
+    verdicts: np.ndarray,
 ) -> None:
     """Draw some columns' lines boldly, and lead each to a label with its share of hits."""
     n_runs = np.count_nonzero(~np.isnan(lines), axis=0)

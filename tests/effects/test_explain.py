@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from samples import explain, normal_columns
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
@@ -11,10 +12,6 @@ from sklearn_boruta_metrics import BorutaSelector
 from sklearn_boruta_metrics._effects import forest
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:maxRuns=1 is too few")
-
-
-def explain(X, y, **arguments):
-    return fit(X, y, maxRuns=1, min_features=X.shape[1]).explain(X, y, **arguments)
 
 
 def test_scores_come_from_other_halves_than_the_order(table, monkeypatch):
@@ -71,6 +68,64 @@ def test_a_shape_says_what_it_is_of(rng):
     assert explain(X, y).loc["x0", fields].tolist() == ["rising", "y = 7"]
     outputs = explain(X, pd.DataFrame({"u": X[:, 1], "v": -X[:, 0]})).sort_index()
     assert outputs[fields].to_numpy().tolist() == [["falling", "v"], ["rising", "u"]]
+
+
+def test_every_marked_class_is_named(rng):
+    right = 0
+    for _ in range(4):
+        y = rng.choice(list("pqrstu"), 900)
+        X = rng.normal(size=(900, 3)) + 2 * np.c_[np.isin(y, ["q", "t"]), y > "r", -1 * (y == "p")]
+        effects = explain(X, y).sort_index()
+        names = ["".join(sorted(text[4::7])) for text in effects["shape_of"]]
+        right += (names == np.array(["qt", "stu", "p"])) & (
+            effects["shape"].to_numpy() == ["rising", "rising", "falling"]
+        )
+    assert right.min() >= 3
+
+
+@pytest.mark.parametrize("cycle", [None, "hour", "weekday", "day of month", "month"])
+def test_a_date_names_its_cycle(cycle, rng):
+    for _ in range(2):
+        dates = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(10**8, size=1500), "s")
+        is_high = {
+            None: dates.year > 2021,
+            "hour": dates.hour > 17,
+            "weekday": dates.day_of_week > 4,
+            "day of month": dates.day < 8,
+            "month": dates.month % 3 == 0,
+        }[cycle]
+        row = explain(pd.DataFrame({"at": dates}), is_high + rng.normal(size=1500) / 10).iloc[0]
+        assert row["shape"] == (f"by {cycle}" if cycle else "rising")
+        assert row["effect"] == pytest.approx(1, abs=0.15)
+        assert row["alone"] > 0.7
+
+
+def test_needed_and_replaceable_columns_differ(rng):
+    losses = []
+    for _ in range(3):
+        X = normal_columns(rng, 1500)
+        y = 2 * X["a"] + X["b"] + rng.normal(size=1500)
+        X["copy"], X["proxy"] = -X["a"], X["b"] + X["c"]
+        losses.append(explain(X.drop(columns="c"), y)["unique"][["a", "copy", "b", "proxy"]])
+    np.testing.assert_allclose(np.mean(losses, axis=0), [4 / 6, 4 / 6, 0.5 / 6, 0], atol=0.04)
+
+
+def test_together_does_not_fall_with_columns_that_mislead_the_forest(rng):
+    X = pd.DataFrame(rng.integers(100, size=(800, 4))).map("level {}".format)
+    X[4] = rng.normal(size=800)
+    effects = explain(X, X[4] + rng.normal(size=800))
+    assert effects["together"].is_monotonic_increasing
+    assert effects["together"].iloc[-1] == pytest.approx(0.5, abs=0.1)
+
+
+def test_categories_that_determine_each_other_share_a_cluster(rng):
+    for _ in range(3):
+        model, colour = rng.integers(40, size=(2, 600))
+        codes = {"model": model, "maker": model % 5, "colour": colour % 5, "id": np.arange(600)}
+        X = pd.DataFrame(codes).map("level {}".format)
+        cluster = explain(X, rng.normal(size=40)[model] + rng.normal(size=600))["cluster"]
+        assert cluster["model"] == cluster["maker"]
+        assert cluster.nunique() == 3
 
 
 def test_survival(rng):
@@ -154,6 +209,6 @@ def test_nothing_selected_and_refusals(table):
     with pytest.raises(NotFittedError):
         BorutaSelector().explain(X, y)
     empty = fit(X, y, maxRuns=1)
-    assert empty.explain(X, y).shape == (0, 6)
+    assert empty.explain(X, y).shape == (0, 9)
     with pytest.raises(ValueError, match="expecting 8 features"):
         empty.explain(X[:, :2], y)

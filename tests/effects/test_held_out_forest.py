@@ -35,6 +35,14 @@ def test_a_category_scores_near_the_truth(rng):
     assert score(X, y + rng.normal(size=800)) == pytest.approx(0.46, abs=0.09)
 
 
+def test_many_levels_are_learnt_on_more_rows_but_not_on_held_out_groups(rng):
+    codes = rng.integers(3000, size=30_000)
+    X, y = pd.DataFrame({"level": codes}).map("l{}".format), rng.normal(size=3000)[codes]
+    y += rng.normal(size=30_000) / np.sqrt(3)
+    assert 0.62 < score(X, y) < 0.77
+    assert score(X, y, groups=codes) < 0.03
+
+
 def test_an_identifier_does_not_mask_other_columns(rng):
     X = pd.DataFrame({"x": rng.normal(size=600), "id": [f"r{row % 500}" for row in range(600)]})
     assert score(X, X["x"] + rng.normal(size=600)) > 0.35

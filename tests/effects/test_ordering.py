@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from samples import sample_of
+from scipy import sparse, stats
 
 from sklearn_boruta_metrics._effects import ordering
+from sklearn_boruta_metrics._effects.forest import Fit, HeldOutForest
 from sklearn_boruta_metrics._effects.short_list import ShortList, best_first
 from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
@@ -121,6 +123,27 @@ def test_copies_count_once(blur, rng):
         y = 3 * X[:, 2] + X[:, 1] + 0.6 * X[:, 0] + rng.normal(size=500)
         X[:, 3:] = X[:, [2]] * rng.choice([-1, 1], 10) + blur * X[:, 3:]
         found += {0, 1} < set(best(3, X, y, seed=seed))
+    assert found >= 3
+
+
+@pytest.mark.parametrize(("n_errors", "is_as_good"), [(0.4, True), (0.6, False)])
+def test_a_list_may_fall_short_by_half_a_standard_error(n_errors, is_as_good, rng):
+    forest = HeldOutForest(sample_of(*rng.normal(size=(2, 400, 1))), [0], 0)
+    gain = n_errors / np.sqrt(400)
+    losses = 30 - gain - stats.zscore(rng.normal(size=400))
+    fit, best = Fit(0.0, np.full((1, 400), np.sqrt(30))), Fit(gain, losses[None] ** 0.5)
+    assert ordering.is_as_good(forest, fit, best) == is_as_good
+
+
+def test_a_few_extremes_do_not_end_an_automatic_list(rng):
+    found = 0
+    for seed in range(4):
+        X = rng.normal(size=(1000, 4))
+        y = np.where(X[:, 0] > 1.5, 1000 * rng.exponential(size=1000), X[:, 1] + X[:, 2])
+        order, size = ordering.order_until_enough(
+            read_dataset(read_table(X), y), range(4), [], seed
+        )
+        found += {0, 1, 2} <= set(order[:size])
     assert found >= 3
 
 

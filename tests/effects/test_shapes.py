@@ -5,23 +5,33 @@ import pandas as pd
 import pytest
 from samples import sample_of
 from scipy import stats
+from sklearn.isotonic import isotonic_regression
 
-from sklearn_boruta_metrics._effects.sample import standardise
-from sklearn_boruta_metrics._effects.shapes import _trend, shape_of
-from sklearn_boruta_metrics._effects.slices import Slices
+from sklearn_boruta_metrics._effects.adjustment import AdditiveModel
+from sklearn_boruta_metrics._effects.profile import Profile
+from sklearn_boruta_metrics._effects.shapes import (
+    NO_SHAPE,
+    _isotonic,
+    _trend,
+    changes_spread,
+    shape_of,
+    shift_of,
+)
+from sklearn_boruta_metrics._effects.slices import Column
+from sklearn_boruta_metrics._input.cells import Cells
 
-NO_SHAPE = "only with others"
 
-
-def shapes(X, y, scores=None, interacts=True):
-    sample = sample_of(X, y)
-    scores = standardise(stats.rankdata(y) if scores is None else scores, sample.weights)
-    columns = (Slices.cut(cells, sample.weights, 14) for cells in sample.read(range(X.shape[1])))
-    return [shape_of(slices, scores, sample, lambda: interacts) for slices in columns]
+def shapes(X, y):
+    sample, places = sample_of(X, y), np.arange(X.shape[1])
+    model = AdditiveModel(sample, places, places)
+    profiles = (Profile(model, *each) for each in enumerate(sample.read(places)))
+    return [shape_of(each.shift(0), each.is_spread(), lambda: True) for each in profiles]
 
 
 def shape(x, y, interacts=True):
-    return shapes(x[:, None], y, scores=y, interacts=interacts)[0]
+    slices, groups = Column(Cells(x.astype(float))).cut(np.ones(len(x)), 14), np.arange(len(x))
+    shift = shift_of(slices, *slices.averages(y, groups))
+    return shape_of(shift, changes_spread(slices, y, groups, shift), lambda: interacts)
 
 
 def two_samples(n_rows, shift_chi_square, spread_chi_square=0):
@@ -86,3 +96,10 @@ def test_a_turn_must_fit_better_than_a_monotone_curve(turn, whole, expected):
     means = np.sqrt(turn) * drop + np.sqrt(whole - turn) * rise
     assert _trend(means, np.ones(3)) == expected
     assert _trend(-means, np.ones(3)) == {"rising": "falling", "peak": "valley"}[expected]
+
+
+def test_isotonic_regression_matches_scikit_learn(rng):
+    for size in range(2, 21):
+        values, weights = rng.normal(size=size) + np.arange(size) / 5, rng.exponential(size=size)
+        expected = isotonic_regression(values, sample_weight=weights)
+        np.testing.assert_allclose(_isotonic(values, weights), expected)

@@ -20,7 +20,7 @@ def named(table):
 
 
 def test_the_summary_matches_the_history(graded):
-    selector = fit(*graded, maxRuns=20, tentative="keep")
+    selector = fit(*graded, maxRuns=20)
     summary = selector.summary()
     assert summary["median"].is_monotonic_decreasing
     summary = summary.loc[[f"x{i}" for i in range(24)]]
@@ -48,19 +48,38 @@ def test_the_box_plot_orders_columns_and_keeps_names_as_text(named):
 def test_plots_name_columns_and_show_both_sides_of_the_bar(rng):
     X, y = rng.normal(size=(300, 400)), rng.normal(size=300)
     names = [f"gene ${i}$" for i in range(400)]
-    selector = fit(X + np.outer(y, np.linspace(0, 0.6, 400)), y, fdr=0.1, maxRuns=20)
+    selector = fit(X + np.outer(y, np.linspace(0, 0.6, 400)), y, maxRuns=20)
     summary, ax = selector.summary(feature_names=names), selector.plot(feature_names=names)
     ticks = [tick for tick in ax.get_yticklabels() if tick.get_text() in summary.index]
     shown = summary.loc[[tick.get_text() for tick in ticks]]
     assert set(shown["decision"]) == {"Confirmed", "Tentative", "Rejected"}
     assert [tick.get_fontweight() == "bold" for tick in ticks] == shown["selected"].tolist()
-    rings = next(dots for dots in ax.collections if dots.get_label() == "Selected")
-    np.testing.assert_allclose(rings.get_offsets()[:, 0], shown["median"][shown["selected"]])
 
     labels = [text.get_text() for text in selector.plot_history(feature_names=names).texts]
     from_half = (summary["hit_share"] - 0.5).abs()
     named = from_half[[label.partition(":")[0] for label in labels]]
     assert sorted(named) == sorted(from_half)[:12]
+    plt.close("all")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"fdr": 0.5}, {"Confirmed", "Rejected"}),
+        ({"tentative": "keep"}, {"Confirmed", "Kept", "Rejected"}),
+        ({"max_features": 2}, {"Confirmed", "Cut", "Tentative", "Rejected"}),
+    ],
+)
+def test_the_verdict_shown_is_the_one_that_transform_follows(settings, words, rng):
+    X, y = rng.normal(size=(300, 200)), rng.normal(size=300)
+    selector = fit(X + np.outer(y, np.linspace(0, 0.35, 200)), y, maxRuns=20, **settings)
+    verdicts = selector.summary(feature_names=range(200))["decision"].sort_index()
+    assert set(verdicts) == words
+    np.testing.assert_array_equal(verdicts.isin(["Confirmed", "Kept"]), selector.support_)
+    assert (verdicts != selector.decision_).any()
+    counts = {f"{word} ({count})" for word, count in verdicts.value_counts().items()}
+    assert counts < {text.get_text() for text in selector.plot_history().get_legend().texts}
+    assert {text.get_text() for text in selector.plot().get_legend().texts} == {*words, "Shadow"}
     plt.close("all")
 
 
