@@ -42,7 +42,7 @@ class Adjusted(NamedTuple):
 
 
 class AdditiveModel:
-    """A curve for each strong column, fitted by backfitting (Hastie and Tibshirani, 1990).
+    """A curve for each strong column, fitted by backfitting.
 
     For survival it is Cox's model, and the target becomes its working response: the log hazard
     ratio plus noise, weighted by the expected number of events. Effects are then means there too.

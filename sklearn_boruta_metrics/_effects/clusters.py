@@ -52,4 +52,4 @@ def _determines(fine: np.ndarray, coarse: np.ndarray) -> bool:
     misses = counts @ ((level_sizes - counts) / np.maximum(level_sizes - 1, 1))
     compared = np.bincount(coarse[sizes[fine] > 1])
     by_chance = compared.sum() - compared @ compared / (compared.sum() or 1)
-    return by_chance >= _LEAST_MISSES and misses <= (1 - INTERCHANGEABLE) * by_chance
+    return bool(by_chance >= _LEAST_MISSES and misses <= (1 - INTERCHANGEABLE) * by_chance)

@@ -37,7 +37,7 @@ def effect_of(profile: Profile, response: int, shape: str) -> float:
 
 
 def _at_percentiles(profile: Profile, response: int) -> np.ndarray:
-    """Read the mean at two percentiles off the curve with the best AIC (Akaike, 1974)."""
+    """Read the mean at two percentiles off the curve with the best AIC."""
     model, values = profile.model, profile.column.tamed
     most = int(np.clip(len(values) // _ROWS_PER_SLICE, 4, _N_SLICES))
     slices = profile.column.cut(model.weights, most)
@@ -68,7 +68,7 @@ def _designs(positions: np.ndarray, ranks: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _shrunk(profile: Profile, slices: Slices, response: int) -> np.ndarray:
-    """Shrink the slices' means (DerSimonian and Laird, 1986), or luck would pick the extremes."""
+    """Shrink the slices' means by empirical Bayes, or luck would pick the extremes."""
     means, precisions = profile.estimates(slices, response)
     if len(means) < 2:
         return means

@@ -58,7 +58,8 @@ def test_auto_keeps_a_pair_and_drops_a_stand_in(rng):
     for _ in range(4):
         X = rng.normal(size=(1000, 3))
         right[0] += chosen(fit(X, X[:, 0] * X[:, 1] > 0, max_features="auto")) == {0, 1}
-        X[:, 2] = X[:, 0] + X[:, 1] + 0.9 * X[:, 2]
+        X[:, :2] = X[:, :2] > 0
+        X[:, 2] = X[:, 0] + X[:, 1] + 0.5 * X[:, 2]
         right[1] += chosen(fit(X, X[:, 0] + X[:, 1], max_features="auto")) == {0, 1}
     assert right.min() >= 3
 
