@@ -11,7 +11,7 @@ from sklearn.utils import parallel as sklearn_parallel
 
 from .run import Importance, Run
 
-_BRIEF = 0.02  # seconds: joblib checks on its workers every 10 ms
+BRIEF = 0.02  # seconds: joblib checks on its workers every 10 ms
 _TASK_SECONDS = 0.1  # runs are bundled up to this, which keeps progress and Ctrl-C prompt
 
 
@@ -33,7 +33,7 @@ class Dispatcher:
     def __call__(self, runs: list[Run], is_wanted: Callable[[], bool]) -> Iterable[np.ndarray]:
         """Yield the runs' importances in order. No task starts once they are not wanted."""
         seconds = self._importance.seconds(runs[0])
-        is_brief = self._uses_threads and len(runs) * seconds < _BRIEF
+        is_brief = self._uses_threads and len(runs) * seconds < BRIEF
         n_jobs = 1 if is_brief else self._n_jobs
         most_per_task = max(self._importance.runs_per_task, int(_TASK_SECONDS / seconds))
         n_rounds = math.ceil(len(runs) / (n_jobs * most_per_task))

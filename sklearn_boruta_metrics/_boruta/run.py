@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .decision import Rules
 from .history import History
+from .significance import runs_for_rate
 
 
 class Shadows(NamedTuple):
@@ -26,7 +27,6 @@ class Run(NamedTuple):
     columns: np.ndarray
     shadows: Shadows
     seed: int
-    options: Any = None  # from a schedule to its own importance
 
 
 class Outcome(NamedTuple):
@@ -51,13 +51,12 @@ class Schedule(ABC):
     def start_batch(self, in_play: np.ndarray, n_runs: int) -> np.ndarray:
         """Return the columns that the next batch makes shadows of."""
 
-    @abstractmethod
     def complete(self, run: Run, number: int) -> Run:
-        """Add any further shadows or options to a run of the current batch."""
+        """Add any further shadows to a run of the current batch."""
+        return run
 
-    @abstractmethod
-    def record(self, run: Run, number: int, outcome: Outcome) -> None:
-        """Take note of a run's outcome."""
+    def record(self, run: Run, number: int, outcome: Outcome) -> None:  # noqa: B027
+        """Take note of a run's outcome, if later runs depend on it."""
 
     @abstractmethod
     def p_values(self, history: History, of_shadows: np.ndarray) -> np.ndarray:
@@ -80,6 +79,10 @@ class Importance(ABC):
     @abstractmethod
     def __call__(self, runs: list[Run]) -> list[np.ndarray]:
         """Answer some runs of one batch, each just as if it came alone."""
+
+    def runs_for_rate(self, fdr: float | None) -> int:
+        """Return the runs whose shadows let a single column be selected at this rate."""
+        return runs_for_rate(fdr)
 
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes. The guess picks where it runs, never what it returns."""

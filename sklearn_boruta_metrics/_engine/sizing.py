@@ -55,9 +55,10 @@ def scan_piece(n_rows: int, n_columns: int, n_views: int) -> tuple[int, int]:
 
 # The forest.
 
-# Beside the scans it sees the columns that they rank highest, and as many shadows: in half of the
-# runs a few, which Madelon's deepest column needs, and in the others many.
-FOREST_COLUMNS = (64, 256)
+# Beside the scans it sees so many undecided columns, half as many significant ones, and as many
+# shadows as both. Among more, the deepest column of `madelon` is lost.
+FOREST_COLUMNS = 64
+PILOT_FORESTS, FORESTS = 4, 16
 MAX_SPLITS = 48  # a tree's arrays have a fixed size
 _MIN_NODE_ROWS = 8
 _MIN_NODE_SHARE = 0.05  # of the bag; smaller nodes double the time of `tall`
@@ -70,13 +71,13 @@ def trees_alone(n_columns: int, n_outputs: int) -> int:
     return max(int(16 * n_columns**0.75), 400, 16 * n_outputs)
 
 
-def trees_beside_scans(n_rows: int, n_columns: int, is_needed: bool) -> int:
+def trees_beside_scans(n_rows: int, n_columns: int, is_pilot: bool) -> int:
     """Return the size of a forest that only has to find what the scans cannot.
 
     Few rows make trees cheap and noisy. Without more of them there, sonar loses the bands that
     count only beside their neighbours.
     """
-    for_few_rows = min(max(750 / n_rows, 1), 3) if is_needed else 1
+    for_few_rows = 1 if is_pilot else min(max(750 / n_rows, 1), 3)
     return int(for_few_rows * max(3 * n_columns**0.75, 24))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from .._boruta.run import Importance, Run
 from .._engine.binned import BinnedTable
 from .._engine.engine import Engine
+from .._engine.forest.evidence import with_forest
 from .._engine.forest.forest import Forest
 from .._engine.forest.runner import ForestRunner
 from .._engine.forest.sampling import Sampler
@@ -44,9 +45,11 @@ def built_in_importance(
     if runner is not None and is_alone:
         importance = ForestImportance(runner, covariates)
     else:
-        importance = Engine(
-            gather_evidence(binned, usable, data, structure, residualiser), runner, covariates
-        )
+        evidence = gather_evidence(binned, usable, data, structure, residualiser)
+        scores = evidence.scores
+        if runner is not None:
+            scores = with_forest(evidence, runner, covariates, n_jobs)
+        importance = Engine(evidence.scans, scores)
     importance.usable = usable
     importance.fingerprint = fingerprint(*binned.store[1:], binned.is_category, binned.codes)
     return importance
@@ -62,7 +65,7 @@ class ForestImportance(RelativeImportance):
 
     def seconds(self, run: Run) -> float:
         """Guess how long a run takes."""
-        return self.runner.seconds(2 * len(run.columns), None)
+        return self.runner.seconds(2 * len(run.columns))
 
     def measure(self, run: Run) -> np.ndarray:
         """Score one run."""

@@ -19,7 +19,7 @@ from sklearn_boruta_metrics._reporting.trace import Trace
 @pytest.fixture
 def always_parallel(monkeypatch):
     """Send even the briefest batch to the workers."""
-    monkeypatch.setattr(dispatch, "_BRIEF", 0)
+    monkeypatch.setattr(dispatch, "BRIEF", 0)
 
 
 @pytest.mark.usefixtures("always_parallel")

@@ -7,7 +7,6 @@ import numpy as np
 from ..._boruta.run import Run
 from .. import sizing
 from ..binned import BinnedTable
-from ..schedule import Effort
 from .forest import Forest
 from .levels import order_levels
 from .sampling import Sampler
@@ -24,12 +23,12 @@ class ForestRunner:
     n_trees: int | None  # None sizes each forest to its run
     is_alone: bool  # there are no scans
 
-    def seconds(self, n_columns: int, effort: Effort | None) -> float:
+    def seconds(self, n_columns: int, is_pilot: bool = False) -> float:
         """Guess how long a run with so many columns and shadows takes."""
         n_rows = self.sampler.n_sampled
-        return (self._trees(n_columns, effort) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
+        return (self._trees(n_columns, is_pilot) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
 
-    def importances(self, run: Run) -> np.ndarray:
+    def importances(self, run: Run, is_pilot: bool = False) -> np.ndarray:
         """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
         table, rng = self.table, np.random.default_rng(run.seed)
         sources = np.concatenate([run.columns, run.shadows.sources])
@@ -54,7 +53,7 @@ class ForestRunner:
         for tile in range(n_tiles):
             dealt = [(places[tile::n_tiles], donors) for places, donors in shuffles]
             bins = np.concatenate([bins_of(*piece) for piece in dealt])
-            n_trees = self._trees(len(bins), run.options)
+            n_trees = self._trees(len(bins), is_pilot)
             scores = self.forest.importances(bins, targets, weights, groups, n_trees, rng)
             importances[np.concatenate([places for places, _ in dealt])] = scores
         return importances
@@ -69,9 +68,9 @@ class ForestRunner:
             shuffles.append((len(run.columns) + places, donors[rows]))
         return shuffles
 
-    def _trees(self, n_columns: int, effort: Effort | None) -> int:
+    def _trees(self, n_columns: int, is_pilot: bool) -> int:
         if self.n_trees is not None:
             return self.n_trees
         if self.is_alone:
             return sizing.trees_alone(n_columns, len(self.sampler.outputs))
-        return sizing.trees_beside_scans(self.table.n_rows, n_columns, effort is Effort.MORE)
+        return sizing.trees_beside_scans(self.table.n_rows, n_columns, is_pilot)

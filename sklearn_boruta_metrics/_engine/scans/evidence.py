@@ -96,7 +96,7 @@ class _Tests:
         """Mark the columns that resemble a significant one, if the forest has to choose."""
         is_correlated = np.zeros(self._table.n_columns, np.bool_)
         leading, sought = self._leading()[:WIDTH], self._undecided()
-        if len(leading) and len(sought) and len(self._scans.columns) > sizing.FOREST_COLUMNS[0]:
+        if len(leading) and len(sought) and len(self._scans.columns) > sizing.FOREST_COLUMNS:
             bins = self._table.store.take(leading, np.arange(self._table.n_rows))
             scores = self._scans.screen(bins, sought).max(axis=1)
             is_correlated[sought] = scores - multiplicity_penalty(len(leading)) > self.threshold

@@ -1,0 +1,22 @@
+"""Share brief work on arrays in memory between threads."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_WORTH_A_THREAD = 0.001  # seconds
+
+
+def threads_for(seconds: float, n_jobs: int) -> int:
+    """Return how many threads should share work that would take one about so long."""
+    return max(min(n_jobs, int(seconds / _WORTH_A_THREAD)), 1)
+
+
+def in_threads(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
+    """Map a function over some items. joblib would wait up to 10 ms to learn that they are done."""
+    if min(n_threads, len(items)) <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, items))
