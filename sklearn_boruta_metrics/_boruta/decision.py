@@ -5,6 +5,7 @@ It is that of Kursa and Rudnicki (2010), Feature Selection with the Boruta Packa
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import bdtr
@@ -48,15 +49,17 @@ class Rules:
 
     def decide(self, hits: np.ndarray, n_runs: int) -> np.ndarray:
         """Return the verdict on columns with so many hits in `n_runs` runs."""
-        margin = self._margin(n_runs)
+        margin = _margin(n_runs, self.level)
         return CONFIRMED * (hits > n_runs - margin) + REJECTED * (hits < margin)
 
     def is_hopeless(self, hits: int, n_runs: int, max_runs: int) -> bool:
         """Tell whether a column has no real chance in the coming runs, on a flat prior."""
         misses, n_more = n_runs - hits, min(max_runs - n_runs, _HORIZON)
-        affordable = self._margin(n_runs + n_more) - 1 - misses
+        affordable = _margin(n_runs + n_more, self.level) - 1 - misses
         return betabinom.cdf(affordable, n_more, misses + 1, hits + 1) < HOPELESS_CHANCE
 
-    def _margin(self, n_runs: int) -> int:
-        """Fewer hits than this reject a column after `n_runs` runs; fewer misses confirm it."""
-        return int(np.count_nonzero(bdtr(np.arange((n_runs + 1) // 2), n_runs, 0.5) < self.level))
+
+@lru_cache(maxsize=4096)
+def _margin(n_runs: int, level: float) -> int:
+    """Fewer hits than this reject a column after `n_runs` runs; fewer misses confirm it."""
+    return int(np.count_nonzero(bdtr(np.arange((n_runs + 1) // 2), n_runs, 0.5) < level))

@@ -11,8 +11,9 @@ from sklearn.utils import parallel as sklearn_parallel
 
 from .run import Importance, Run
 
-BRIEF = 0.02  # seconds: joblib checks on its workers every 10 ms
-_TASK_SECONDS = 0.1  # runs are bundled up to this, which keeps progress and Ctrl-C prompt
+BRIEF = 0.01  # seconds: joblib checks on its workers every 10 ms
+# Runs are bundled up to so many seconds. Longer tasks waste more when the loop stops.
+_IN_A_THREAD, _IN_A_PROCESS = 0.002, 0.1
 
 
 class Dispatcher:
@@ -35,9 +36,11 @@ class Dispatcher:
         seconds = self._importance.seconds(runs[0])
         is_brief = self._uses_threads and len(runs) * seconds < BRIEF
         n_jobs = 1 if is_brief else self._n_jobs
-        most_per_task = max(self._importance.runs_per_task, int(_TASK_SECONDS / seconds))
+        task_seconds = _IN_A_THREAD if self._uses_threads or n_jobs == 1 else _IN_A_PROCESS
+        unit = self._importance.runs_per_task
+        most_per_task = unit * max(int(task_seconds / seconds / unit), 1)
         n_rounds = math.ceil(len(runs) / (n_jobs * most_per_task))
-        per_task = math.ceil(len(runs) / (n_jobs * n_rounds))
+        per_task = most_per_task if n_rounds > 2 else math.ceil(len(runs) / (n_jobs * n_rounds))
         starts = range(0, len(runs), per_task)
         tasks = (runs[start : start + per_task] for start in starts if is_wanted())
         if n_jobs == 1:

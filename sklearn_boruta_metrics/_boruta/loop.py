@@ -9,7 +9,6 @@ from .history import History
 from .run import Outcome, Run, Schedule, Shadows
 
 _MIN_SHADOWS = 5
-_BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
 
 # Answers runs in order, and may work ahead for as long as the callable says that they are wanted.
 Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
@@ -101,7 +100,7 @@ class Boruta:
 
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:
-            self._batch_end += int(np.clip(self.n_runs - self._schedule.first_batch, *_BATCH_RUNS))
+            self._batch_end += self._schedule.batch_size(self.n_runs)
             self._in_play = np.flatnonzero(self.usable & (self.decision != REJECTED))
             self._shadowed = self._schedule.start_batch(self._in_play, self.n_runs)
         # A column that has to supply several shadows is shuffled differently for each.
@@ -113,11 +112,10 @@ class Boruta:
         generator = np.random.PCG64(self.seed).advance(self.n_runs * (_MIN_SHADOWS + 1))
         all_seeds = generator.random_raw((len(numbers), _MIN_SHADOWS + 1))
         runs = []
-        for number, seeds in zip(numbers, all_seeds, strict=True):
-            shadows = Shadows(sources, np.broadcast_to(seeds[shuffle], n_shadows))
-            runs.append(
-                self._schedule.complete(Run(self._in_play, shadows, int(seeds[-1])), number)
-            )
+        by_shadows = np.broadcast_to(all_seeds[:, np.ravel(shuffle)], (len(numbers), n_shadows))
+        for number, by_shadow, seed in zip(numbers, by_shadows, all_seeds[:, -1], strict=True):
+            shadows = Shadows(sources, by_shadow)
+            runs.append(self._schedule.complete(Run(self._in_play, shadows, int(seed)), number))
         return runs
 
     def _record(self, run: Run, importances: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from .decision import Rules
 from .history import History
 from .significance import runs_for_rate
 
+_BATCH_RUNS = (8, 32)  # batches after the first double in size between these bounds
+
 
 class Shadows(NamedTuple):
     """Recipes for shadows: the column to copy, and the seed that shuffles the copy.
@@ -50,6 +52,10 @@ class Schedule(ABC):
     @abstractmethod
     def start_batch(self, in_play: np.ndarray, n_runs: int) -> np.ndarray:
         """Return the columns that the next batch makes shadows of."""
+
+    def batch_size(self, n_runs: int) -> int:
+        """Return the length of the next batch. Rejected columns leave only between batches."""
+        return int(np.clip(n_runs - self.first_batch, *_BATCH_RUNS))
 
     def complete(self, run: Run, number: int) -> Run:
         """Add any further shadows to a run of the current batch."""

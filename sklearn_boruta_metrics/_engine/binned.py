@@ -1,10 +1,13 @@
 """The table as the engine keeps it: a byte a cell, and a few facts about each column."""
 
+import operator
 from collections.abc import Callable, Iterator
+from functools import partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from scipy import sparse
 
 from .._input.table import Block, Table, split_columns
@@ -12,12 +15,12 @@ from .._rows.residuals import Residualiser
 from .._rows.shuffles import Shuffler
 from .._rows.structure import RowStructure
 from .._statistics.ranks import normal_scores
+from .._support.threads import in_threads, threads_for
 from . import sizing
 from .binning import rank_bins
 from .store import N_BINS, Store
 
 _CELLS_PER_BLOCK = 2**18  # converted to floats at a time
-_CELLS_FOR_THREADS = 2**21  # fewer are binned before joblib has checked on its workers twice
 _MAX_LEVELS = 2**16
 
 
@@ -36,6 +39,8 @@ class BinnedTable:
         For a category, the number of its levels.
     is_category, has_gaps : ndarray of shape (columns,)
         Two levels need no order, and do not make a category. Gaps are a category's own level.
+    n_jobs : int
+        The threads that may share the work which comes before the runs.
     is_date : ndarray of shape (columns,)
     is_filled : ndarray of shape (columns,)
         Whether enough rows differ from the usual value to show an interaction.
@@ -47,6 +52,7 @@ class BinnedTable:
         self, table: Table, structure: RowStructure, residualiser: Residualiser, n_jobs: int
     ) -> None:
         self.n_rows, self.n_columns = table.n_rows, table.n_columns
+        self.n_jobs = min(n_jobs, cpu_count()) if n_jobs > 1 else 1
         self.shuffler = Shuffler(structure, self.n_rows)
         self._pooled: dict[int, np.ndarray] = {}
         self.n_bins = np.zeros(self.n_columns, np.int64)
@@ -58,8 +64,7 @@ class BinnedTable:
         is_sparse = sparse.issparse(table.data)
         jobs = self._sparse_jobs(table) if is_sparse else self._dense_jobs(table, residualiser)
         n_cells = table.data.nnz if is_sparse else self.n_rows * self.n_columns
-        n_threads = min(n_jobs, cpu_count()) if n_cells > _CELLS_FOR_THREADS else 1
-        Parallel(n_threads, backend="threading")(jobs)
+        in_threads(operator.call, list(jobs), threads_for(1e-8 * n_cells, self.n_jobs))
 
         self.codes = np.empty((len(self._pooled), self.n_rows), np.int32)
         self.place_in_codes = np.full(self.n_columns, -1)
@@ -106,12 +111,20 @@ class BinnedTable:
             usual=np.full(self.n_columns, -1, np.int16),
         )
 
-    def _dense_jobs(self, table: Table, residualiser: Residualiser) -> Iterator[Any]:
+    def _dense_jobs(self, table: Table, residualiser: Residualiser) -> Iterator[Callable[[], None]]:
         self._allocate(np.full(self.n_columns, self.n_rows), is_sparse=False)
         # Rows lie together in memory, so even a tall table is read a few columns at a time.
         n_cells = min(max(8 * self.n_rows, _CELLS_PER_BLOCK), 4 * _CELLS_PER_BLOCK)
-        for block in table.blocks(n_cells=n_cells):
-            yield delayed(self._add_block)(block, residualiser)
+        n_cells = min(n_cells, -(-self.n_rows * self.n_columns // self.n_jobs))
+        lock = Lock()
+
+        def add(columns: np.ndarray) -> None:
+            with lock:  # pandas is not safe for threads
+                block = table.read(columns)
+            self._add_block(block, residualiser)
+
+        for columns in split_columns(np.arange(self.n_columns), self.n_rows, n_cells):
+            yield partial(add, columns)
 
     def _add_block(self, block: Block, residualiser: Residualiser) -> None:
         columns, start = block.columns, block.columns[0]
@@ -138,7 +151,7 @@ class BinnedTable:
         self.is_category[columns] = ~is_ordered & (self.n_bins[columns] > 2)
         self.schemes[columns] = self.shuffler.schemes(columns, bins)
 
-    def _sparse_jobs(self, table: Table) -> Iterator[Any]:
+    def _sparse_jobs(self, table: Table) -> Iterator[Callable[[], None]]:
         """Bin columns of like length together, each with zeros that stand for those not stored."""
         matrix = table.data if isinstance(table.rows, slice) else table.data[table.rows]
         if not matrix.has_sorted_indices:
@@ -151,17 +164,18 @@ class BinnedTable:
         for width in np.unique(widths):
             add: Callable[..., None] = self._add_whole if width == self.n_rows else self._add_stored
             for columns in split_columns(np.flatnonzero(widths == width), width):
-                yield delayed(add)(columns, matrix[:, columns])
+                yield partial(add, columns, matrix)
 
-    def _add_whole(self, columns: np.ndarray, part: Any) -> None:
-        values = part.toarray().T
+    def _add_whole(self, columns: np.ndarray, matrix: Any) -> None:
+        values = matrix[:, columns].toarray().T
         bins = rank_bins(values)
         self.store.bins[self.store.starts[columns, None] + np.arange(self.n_rows)] = bins
         self.has_gaps[columns] = np.isnan(values).any(axis=1)
         self._describe(columns)
         self.schemes[columns] = self.shuffler.schemes(columns, bins)
 
-    def _add_stored(self, columns: np.ndarray, part: Any) -> None:
+    def _add_stored(self, columns: np.ndarray, matrix: Any) -> None:
+        part = matrix[:, columns]
         n_stored = np.diff(part.indptr)
         offsets = np.arange(n_stored.max() + 1)
         is_stored = offsets < n_stored[:, None]

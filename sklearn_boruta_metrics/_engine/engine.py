@@ -9,6 +9,8 @@ from .._boruta.significance import extrapolated_p_values
 from .lanes import WIDTH
 from .scans.scans import Scans
 
+_LONG_BATCH = 128
+
 
 class Engine(Importance):
     """Gives each column its score, and scans each run's shadows. All are in standard errors."""
@@ -53,6 +55,10 @@ class EngineSchedule(Schedule):
     def start_batch(self, in_play: np.ndarray, n_runs: int) -> np.ndarray:
         """Keep the rejected columns' shadows, if the bar is held."""
         return np.flatnonzero(self._usable) if self._rules.holds_bar else in_play
+
+    def batch_size(self, n_runs: int) -> int:
+        """If no shadow ever leaves, send the workers many runs at once."""
+        return _LONG_BATCH if self._rules.holds_bar else super().batch_size(n_runs)
 
     def p_values(self, history: History, of_shadows: np.ndarray) -> np.ndarray:
         """Use all the runs, and go on past the best shadow."""

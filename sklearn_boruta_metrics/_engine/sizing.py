@@ -35,7 +35,7 @@ def fitted_columns(n_rows: int) -> int:
 
 def fitted_rows(n_rows: int, n_columns: int) -> int:
     """Return the rows of that fit: all up to 30,000, and then at most 64 MB of them."""
-    return min(n_rows, max(min(math.isqrt(30_000 * n_rows), 2**23 // n_columns), 30_000))
+    return min(n_rows, max(min(math.isqrt(10_000 * n_rows), 2**23 // n_columns), 30_000))
 
 
 def searched_views(n_rows: int, n_columns: int) -> int:

@@ -48,7 +48,7 @@ def built_in_importance(
         evidence = gather_evidence(binned, usable, data, structure, residualiser)
         scores = evidence.scores
         if runner is not None:
-            scores = with_forest(evidence, runner, covariates, n_jobs)
+            scores = with_forest(evidence, runner, covariates)
         importance = Engine(evidence.scans, scores)
     importance.usable = usable
     importance.fingerprint = fingerprint(*binned.store[1:], binned.is_category, binned.codes)

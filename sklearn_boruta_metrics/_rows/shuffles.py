@@ -91,12 +91,10 @@ class _SubjectTrade:
             self._queue_keys += (np.ptp(self._queue_keys) + 1) * _of_groups(strata, grouping.units)
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
-        shape = 3, len(self._queue_keys)
-        uniform = np.array([np.random.default_rng(seed).random(shape) for seed in seeds])
+        uniform = _uniform(seeds, 3 * len(self._queue_keys)).reshape(len(seeds), 3, -1)
         queues = np.argsort(uniform[:, :2] + self._queue_keys)
         takers, givers, turns = queues[:, 0], queues[:, 1], uniform[:, 2]
-        trades = (givers, takers, -turns) if backwards else (takers, givers, turns)
-        return _trade(*trades, self._members, self._bounds)
+        return _trade(takers, givers, turns, backwards, self._members, self._bounds)
 
 
 class _StretchShuffle:
@@ -111,19 +109,17 @@ class _StretchShuffle:
         self._n_stretches = n_stretches
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
-        return np.array([self._rows(np.random.default_rng(seed), backwards) for seed in seeds])
-
-    def _rows(self, rng: np.random.Generator, backwards: bool) -> np.ndarray:
         n_units, count = len(self._bounds) - 1, self._n_stretches
-        starts = ((np.arange(count) + rng.random(count)) * n_units / count).astype(np.int64)
-        order = rng.permutation(count)
-        starts, lengths = starts[order], np.diff(starts, append=starts[0] + n_units)[order]
-        takers = np.arange(n_units)
-        givers = (takers + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)) % n_units
-        turns = rng.random(n_units) if n_units < len(self._members) else np.zeros(1)
-        if backwards:
-            takers, givers, turns = givers, takers, -turns
-        return _trade(takers[None], givers[None], turns[None], self._members, self._bounds)[0]
+        n_turns = n_units if n_units < len(self._members) else 1
+        cuts, places, turns = np.split(_uniform(seeds, 2 * count + n_turns), [count, 2 * count], 1)
+        starts = ((np.arange(count) + cuts) * n_units / count).astype(np.int64)
+        lengths = np.diff(starts, append=starts[:, :1] + n_units)
+        order = np.arange(len(seeds))[:, None], np.argsort(places)
+        starts, lengths = starts[order], lengths[order]
+        shifts = np.repeat(starts - np.cumsum(lengths, axis=1) + lengths, lengths.ravel())
+        takers = np.broadcast_to(np.arange(n_units), (len(seeds), n_units))
+        givers = (takers + shifts.reshape(takers.shape)) % n_units
+        return _trade(takers, givers, turns, backwards, self._members, self._bounds)
 
 
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -148,6 +144,11 @@ def varies_within(columns: Any, groups: np.ndarray) -> np.ndarray:
     return np.isin(np.arange(columns.shape[0]), cells[is_mixed] // len(sizes))
 
 
+def _uniform(seeds: np.ndarray, count: int) -> np.ndarray:
+    """Return a row of random numbers from 0 to 1 for each seed."""
+    return np.array([np.random.default_rng(seed).random(count) for seed in seeds])
+
+
 def _of_groups(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return the value of one row of each group."""
     picked = np.empty(groups.max(initial=0) + 1, values.dtype)
@@ -163,10 +164,13 @@ def _trade(
     takers: np.ndarray,
     givers: np.ndarray,
     turns: np.ndarray,
+    backwards: bool,
     members: np.ndarray,
     bounds: np.ndarray,
 ) -> np.ndarray:
     """Give each taker's members those of its giver, from a share `turns` of the way round."""
+    if backwards:
+        takers, givers, turns = givers, takers, -turns
     steps = (turns * np.diff(bounds)[givers]).astype(np.int64)
     rows = np.empty((len(takers), len(members)), np.int32)
     trades = np.ascontiguousarray(np.stack([takers, givers, steps], -1), np.int64)

@@ -52,7 +52,7 @@ MOST_SHADOW_GAIN = 1.25  # as a factor, so that a score near 0 stays there
 
 # More forests are grown if the pilot gives a column this share of the bar, and this many times its
 # score. A narrower lift would mostly reward the same luck twice.
-PILOT_BAR, FOREST_LIFT = 0.8, 2.0
+PILOT_BAR, FOREST_LIFT = 0.7, 1.5
 LEAST_FOREST_BAR = 1.0  # a smaller Z is within the randomness of the trees
 FOREST_ERROR_PADDING = 2.0  # times the lower quartile of the columns' standard errors
 

@@ -1,12 +1,19 @@
 """Share brief work on arrays in memory between threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
 _WORTH_A_THREAD = 0.001  # seconds
+_BLAS_LOCK = Lock()  # or two fits could restore each other's limit
+_thread_pools = cache(ThreadpoolController)
 
 
 def threads_for(seconds: float, n_jobs: int) -> int:
@@ -20,3 +27,10 @@ def in_threads(function: Callable[[Any], T], items: Sequence[Any], n_threads: in
         return list(map(function, items))
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, items))
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread. Its own would compete with ours, and could change the rounding."""
+    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+        yield

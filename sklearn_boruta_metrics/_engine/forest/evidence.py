@@ -17,10 +17,8 @@ from .runner import ForestRunner
 _FEWEST_SHADOWS = 5
 
 
-def with_forest(
-    evidence: Evidence, forest: ForestRunner, covariates: np.ndarray, n_jobs: int
-) -> np.ndarray:
-    """Return the columns' scores, raised to their medians over the forests where that is more."""
+def with_forest(evidence: Evidence, forest: ForestRunner, covariates: np.ndarray) -> np.ndarray:
+    """Return the columns' scores, each raised by the forests that give it more."""
     scores, columns = evidence.scores.copy(), evidence.scans.columns
     columns = columns[forest.table.is_filled[columns]]
     is_significant = scores[columns] > evidence.threshold
@@ -31,7 +29,7 @@ def with_forest(
     if not len(sought):
         return scores
 
-    forests = _Forests(evidence, forest, beside, covariates, n_jobs)
+    forests = _Forests(evidence, forest, beside, covariates)
     found, bars = forests.grow(sought, sizing.PILOT_FORESTS, is_pilot=True)
     means, bar = found.mean(axis=0), bars.mean()
     if (
@@ -39,7 +37,7 @@ def with_forest(
     ).any():
         sought = sought[np.maximum(means, scores[sought]) > bar / 2]
         found, _ = forests.grow(sought, sizing.FORESTS, is_pilot=False)
-        scores[sought] = np.maximum(scores[sought], np.median(found, axis=0))
+        scores[sought] = np.maximum(scores[sought], found).mean(axis=0)
     return scores
 
 
@@ -50,9 +48,8 @@ class _Forests:
         runner: ForestRunner,
         significant: np.ndarray,
         covariates: np.ndarray,
-        n_jobs: int,
     ) -> None:
-        self._scans, self._runner, self._n_jobs = evidence.scans, runner, n_jobs
+        self._scans, self._runner = evidence.scans, runner
         self._significant, self._covariates = significant, covariates
         self._generator = np.random.PCG64(1)
 
@@ -61,7 +58,9 @@ class _Forests:
         scans, seen = self._scans, np.concatenate([sought, self._significant, self._covariates])
         n_copies = -(-_FEWEST_SHADOWS // len(scans.columns))
         seeds = self._generator.random_raw((count, n_copies))
-        of_shadows = scans.of_shadows(scans.columns, seeds.ravel()).reshape(count, -1)
+        of_shadows = scans.of_shadows(scans.columns, seeds.ravel(), scans.table.n_jobs).reshape(
+            count, -1
+        )
         sources = np.tile(scans.columns, n_copies)
         eligible = np.flatnonzero(scans.table.is_filled[sources])
         runs = []
@@ -74,7 +73,9 @@ class _Forests:
 
         seconds = count * self._runner.seconds(2 * len(seen), is_pilot)
         jobs = (delayed(self._runner.importances)(run, is_pilot) for run in runs)
-        z = np.array(Parallel(self._n_jobs if seconds > BRIEF else 1, require="sharedmem")(jobs))
+        z = np.array(
+            Parallel(scans.table.n_jobs if seconds > BRIEF else 1, require="sharedmem")(jobs)
+        )
         best = z[:, len(seen) :].max(axis=1, keepdims=True, initial=error_rates.LEAST_FOREST_BAR)
         ratios = np.maximum(z[:, : len(sought)], 0) / best / scans.excess_variance[sought]
         # Far past the bar, Z tells more of the forest's size than of the evidence.

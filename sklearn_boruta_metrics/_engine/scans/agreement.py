@@ -4,16 +4,19 @@ A column stands as a few *flags*, one bit a row. A *context* is the exclusive or
 Agreement is then a count of bits, which takes about a nanosecond for a pair on 2,000 rows.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._support.jit import kernel, subroutine
+from ..._support.threads import in_threads, threads_for
 from .. import lanes
 from ..lanes import WIDTH, as_floats, at_most, bit_counts, load, splat, store, where
-from ..layout import padded, row_masks
+from ..layout import padded
 
-_WORDS_PER_CALL = 2**28  # Ctrl-C has to wait for a kernel
+_WORDS_PER_CALL = 2**26  # Ctrl-C has to wait for a kernel
+_SECONDS_PER_WORD = 5e-9
 _HIGH, _LOW, _PRECISION, _OWNER = range(4)
 
 
@@ -27,35 +30,29 @@ class Flags(NamedTuple):
 
 
 def best_contexts(
-    flags: Flags, tested: np.ndarray, contexts: np.ndarray
+    flags: Flags, tested: np.ndarray, contexts: np.ndarray, n_jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each tested flag's highest squared z, and the row of `contexts` that gives it."""
     full_contexts = _filled_up(flags, contexts)
     of_contexts = _shares(flags, full_contexts)
     n_words = flags.words.shape[1]
-    step = max(_WORDS_PER_CALL // (len(contexts) * n_words), 1) * WIDTH
-    squares, places = [], []
-    for some in np.split(tested, range(step, len(tested), step)):
+
+    def search(some: np.ndarray) -> np.ndarray:
         shares = _shares(flags, _filled_up(flags, some[:, None]))
         facts = padded(np.vstack([shares.T, flags.owners[some]]), np.float32)
         by_word = padded(flags.words[some].T, np.uint32).reshape(n_words, -1, WIDTH)
         panels = padded(by_word.swapaxes(0, 1).reshape(-1, n_words * WIDTH), np.uint32)
         found = np.zeros((2, facts.shape[1]), np.float32)
         _search(flags, panels, facts, full_contexts, of_contexts, found)
-        squares.append(found[0, : len(some)] * shares[:, _PRECISION])
-        places.append(found[1, : len(some)].astype(np.intp))
-    variance = 1 / flags.n_high + 1 / flags.n_low
-    return np.concatenate(squares) / variance, contexts[np.concatenate(places)]
+        found[0, : len(some)] *= shares[:, _PRECISION]
+        return found[:, : len(some)]
 
-
-def nearest_neighbours(bits: np.ndarray, n_partners: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the squared z of each row's closest link to one of the first rows, and its place."""
-    n_bits, places = bits.shape[1], np.arange(len(bits))
-    # Every bit is taken for a high row's. Beside one low row, the difference is the covariance.
-    words = np.pad(row_masks(bits), ((0, 1), (0, 1)))
-    flags = Flags(words, np.arange(len(words), dtype=np.float32), n_bits, 1)
-    squares, nearest = best_contexts(flags, places, places[:n_partners, None])
-    return squares * (n_bits + 1), nearest[:, 0]
+    n_panels, words_a_panel = math.ceil(len(tested) / WIDTH), len(contexts) * n_words
+    n_threads = threads_for(n_panels * words_a_panel * _SECONDS_PER_WORD, n_jobs)
+    step = WIDTH * min(math.ceil(_WORDS_PER_CALL / words_a_panel), math.ceil(n_panels / n_threads))
+    pieces = np.split(tested, range(step, len(tested), step))
+    squares, places = np.hstack(in_threads(search, pieces, n_threads))
+    return squares / (1 / flags.n_high + 1 / flags.n_low), contexts[places.astype(np.intp)]
 
 
 def _filled_up(flags: Flags, contexts: np.ndarray) -> np.ndarray:

@@ -37,7 +37,8 @@ def cycle_scores(
         residualiser = Residualiser(replace(data, covariates=owners[:0]), inherited)
         binned = BinnedTable(table, inherited, residualiser, n_jobs=1)
         scans = Scans(binned, binned.usable, residualiser.freedom, inherited.subjects)
-        best = np.max([scans.add_views(*each)[0] for each in scanned], axis=0)
+        for views, packer in scanned:
+            scans.add_views(views, packer)
         penalties = list(map(multiplicity_penalty, counts.repeat(counts)))
-        np.maximum.at(scores, owners, best - penalties)
+        np.maximum.at(scores, owners, scans.scores() - penalties)
     return scores[columns]

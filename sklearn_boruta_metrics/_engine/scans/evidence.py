@@ -19,7 +19,7 @@ from .interactions import InteractionSearch
 from .linear_fit import linear_scores
 from .residuals import Residual
 from .scans import Scans
-from .views import Packer, View, local_views, period_views, spread_of, views_of
+from .views import Packer, View, local_views, period_views, views_of
 
 _RESIDUAL_ROUNDS = 4
 _PRODUCT_COLUMNS = 3
@@ -72,7 +72,7 @@ class _Tests:
         main = [place for place, view in enumerate(views) if view.is_main]
         main.sort(key=lambda place: -by_view[place].max())
         for place in main[: sizing.EXPLAINED_VIEWS]:
-            self._latest[Residual(self._table, self._packer, views[place])] = by_view[place]
+            self._latest[Residual(self._table, self._packer, views[place], place)] = by_view[place]
         residuals = list(self._latest)
         if kind is Kind.SURVIVAL:
             for view in period_views(self._data):
@@ -86,7 +86,7 @@ class _Tests:
                 self._search(residual)
             n_searched = sizing.searched_views(self._table.n_rows, self._table.n_columns)
             for place in main[len(residuals) : n_searched]:
-                self._search(Residual(self._table, self._packer, views[place]))
+                self._search(Residual(self._table, self._packer, views[place], place))
             self._scan_residuals(with_spread=kind is Kind.AMOUNTS)
             self._scan_for_modifiers(residuals)
         self._scan_cycles()
@@ -104,8 +104,9 @@ class _Tests:
 
     def _scan(self, views: list[View], packer: Packer | None = None) -> np.ndarray:
         packer = packer or self._packer
-        best, by_view = self._scans.add_views(views, packer)
-        self.scores = np.maximum(self.scores, best)
+        by_view = self._scans.add_views(views, packer)
+        # Only a significant score outlives its view, since no shadow will meet that.
+        self.scores = np.maximum(self.scores * (self.scores > self.threshold), self._scans.scores())
         if self._table.is_date.any():
             self._scanned.append((views, packer))
         return by_view
@@ -137,12 +138,9 @@ class _Tests:
             ]
             if not residuals:
                 return
-            views = [
-                View(each.values, each.penalty + error_rates.RESIDUAL_VIEW) for each in residuals
-            ]
+            views = [residual.view() for residual in residuals]
             if with_spread:
-                side = error_rates.SIDE_VIEW
-                views += [View(spread_of(view.values), view.penalty + side) for view in views]
+                views += [residual.view_of_spread() for residual in residuals]
             self._latest.update(zip(residuals, self._scan(views), strict=False))
 
     def _scan_for_modifiers(self, residuals: list[Residual]) -> None:

@@ -76,7 +76,7 @@ class InteractionSearch:
         """Raise the `scores` of the columns in each significant finding."""
         tries_a_column = len(contexts) * (self._n_flags if contexts.shape[1] == 1 else 1)
         penalty = multiplicity_penalty(tries_a_column)
-        screened, best = best_contexts(self._flags, tested, contexts)
+        screened, best = best_contexts(self._flags, tested, contexts, self._table.n_jobs)
         passed = np.flatnonzero(screened - penalty > threshold - _SCREEN_SLACK)
         for place in passed[np.argsort(-screened[passed], kind="stable")][:_MAX_TESTS]:
             owners, kinds = np.divmod([tested[place], *best[place]], self._n_flags)

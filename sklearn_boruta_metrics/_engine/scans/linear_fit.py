@@ -13,15 +13,17 @@ from ..._rows.strata import make_strata
 from ..._rows.structure import RowStructure
 from ..._statistics.error_rates import multiplicity_penalty, significant_score
 from ..._statistics.least_squares import LeastSquares, Terms
+from ..._statistics.neighbours import nearest_neighbours
 from ..._statistics.regression import Regression
+from ..._support.threads import in_threads, serial_blas, threads_for
 from .. import sizing
 from ..binned import BinnedTable
-from .agreement import nearest_neighbours
 from .views import View
 
-_ROWS_FOR_NEIGHBOURS = 128  # among thousands of columns, enough to show a correlation of 0.8
+_ROWS_FOR_NEIGHBOURS = 128  # enough to tell a correlation of 0.9 from chance
 
 
+@serial_blas()
 def linear_scores(
     table: BinnedTable,
     data: Dataset,
@@ -55,18 +57,19 @@ def linear_scores(
     sample = _Sample(data, structure, rows)
     targets = sample.prepared(_standardised(np.array(forms, np.float64), np.True_))
     bar = threshold + (penalty := multiplicity_penalty(2 * len(targets)))
-    for values in (own, ranked):
+
+    def fit(values: np.ndarray) -> np.ndarray:
         values = _standardised(values, is_known)
         _fill_from_neighbours(values, is_known)
         regression = Regression(sample.prepared(values), targets, sample.n_rows)
-        found = regression.classical_scores()
-        tested = np.flatnonzero(is_sought & (found.max(axis=1) > bar))
+        found = regression.classical_scores() * is_sought[:, None]
+        tested = np.flatnonzero(found.max(axis=1) > bar)
         for groups in sample.groupings if len(tested) else ():
             found[tested] = np.minimum(found[tested], regression.jackknife_scores(tested, groups))
-        tested = tested[found[tested].max(axis=1) > bar]
-        # Rounding keeps the last bits, which depend on BLAS's threads, out of the result.
-        scores[columns[tested]] = np.ceil(found[tested].max(axis=1)) - penalty
-        is_sought[tested] = False
+        return found.max(axis=1)
+
+    best = np.max(in_threads(fit, [own, ranked], threads_for(1e-8 * own.size, table.n_jobs)), 0)
+    scores[columns] = np.where(best > bar, best - penalty, 0)
     return scores
 
 
@@ -131,8 +134,9 @@ def _choose_columns(table: BinnedTable, significant: np.ndarray, sought: np.ndar
         return columns
     bins = table.store.take(columns, _some_rows(table.n_rows, _ROWS_FOR_NEIGHBOURS))
     is_high = bins >= table.flag_ranges(columns)[:, 0, :1]
-    closeness, nearest = nearest_neighbours(is_high, sizing.n_partners(len(columns)))
-    is_close = np.isin(columns, sought) & (closeness > significant_score(len(columns) ** 2))
+    closeness, nearest = nearest_neighbours(is_high)
+    by_chance = significant_score(len(columns) ** 2) / is_high.shape[1]
+    is_close = np.isin(columns, sought) & (closeness**2 > by_chance)
     close = np.flatnonzero(is_close)[np.argsort(-closeness[is_close], kind="stable")]
     pairs = columns[np.column_stack([close, nearest[close]])].ravel()
     chosen = np.concatenate([significant[: most // 2], pairs])

@@ -8,10 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from ..._statistics.broken_line import BrokenLine
+from ..._statistics.error_rates import RESIDUAL_VIEW, SIDE_VIEW
 from .. import sizing
 from ..binned import BinnedTable
 from ..binning import rank_bins
-from .views import Packer, View
+from .views import Packer, View, spread_of
 
 _SWEEPS = 3
 _PRIOR_ROWS = 0.5  # pull the mean of a rare level towards 0
@@ -29,11 +30,21 @@ class Residual:
     values : ndarray of shape (rows,)
     """
 
-    def __init__(self, table: BinnedTable, packer: Packer, view: View) -> None:
+    def __init__(self, table: BinnedTable, packer: Packer, view: View, number: int) -> None:
+        self._number = number
         self._table, self._packer, self.penalty = table, packer, view.penalty
         self.values = self._whole = self._unexplained = packer.centred(view.values)
         self._strengths = np.zeros(table.n_columns)
         self._tried_pairs: set[frozenset[int]] = set()
+
+    def view(self) -> View:
+        """Return what is left, as a view that replaces any earlier one."""
+        return View(self.values, self.penalty + RESIDUAL_VIEW, slot=(self._number, "mean"))
+
+    def view_of_spread(self) -> View:
+        """Return the same for its spread."""
+        penalty = self.penalty + RESIDUAL_VIEW + SIDE_VIEW
+        return View(spread_of(self.values), penalty, slot=(self._number, "spread"))
 
     def take_out(self, scores: np.ndarray, threshold: float, leading: np.ndarray) -> bool:
         """Fit the columns that score above `threshold`, and products of `leading` ones.

@@ -1,9 +1,12 @@
 """Scan any columns against any views of the target, under any shuffles."""
 
+from functools import partial
+
 import numpy as np
 
 from ..._statistics import error_rates
 from ..._support.jit import read_only
+from ..._support.threads import in_threads, threads_for
 from ..binned import BinnedTable
 from ..lanes import WIDTH
 from ..layout import aligned_zeros
@@ -14,18 +17,27 @@ from .histograms import ColumnFacts, Workspace
 _CELLS_PER_CALL = 2**27  # Ctrl-C has to wait for a kernel
 
 
+def pass_seconds(table: BinnedTable, n_columns: int) -> float:
+    """Guess how long it takes to scan so many columns against 32 lanes."""
+    n_cells = len(table.store.bins) / table.n_columns
+    return n_columns * (n_cells + 12 * min(n_cells, N_BINS)) * 1e-9
+
+
 class Scanner:
     """Feeds the histogram kernels, 32 pairings of a view with a shuffle at a time.
 
     A shadow is a column in another order of rows, which is the same as the column itself against
     the target in the reverse order. So only the target is ever moved. `masses` says how the
-    target's variance is spread over the rows, if not evenly.
+    target's variance is spread over the rows, if not evenly. Up to `n_jobs` threads share the work.
     """
 
-    def __init__(self, table: BinnedTable, masses: np.ndarray | None = None) -> None:
-        self.table = table
-        masses = np.ones(table.n_rows) if masses is None else masses
-        self._masses = (masses / masses.sum()).astype(np.float32)
+    def __init__(
+        self, table: BinnedTable, masses: np.ndarray | None = None, n_jobs: int = 1
+    ) -> None:
+        self.table, self._n_jobs = table, n_jobs
+        self._masses = np.full(table.n_rows, 1 / table.n_rows, np.float32)
+        if masses is not None:
+            self._masses[:] = masses / masses.sum()
 
     def scan(
         self,
@@ -68,6 +80,22 @@ class Scanner:
         takers: np.ndarray,
         scales: np.ndarray | None,
         is_trial: bool = False,
+    ) -> np.ndarray:
+        n_passes = -(-len(views) * len(takers) // WIDTH)
+        n_threads = threads_for(n_passes * pass_seconds(self.table, len(columns)), self._n_jobs)
+        scan = partial(self._scan_part, views, takers, scales, is_trial)
+        if n_threads == 1:
+            return scan(columns)
+        parts = np.array_split(columns, min(n_threads, len(columns)))
+        return np.concatenate(in_threads(scan, parts, n_threads), axis=1)
+
+    def _scan_part(
+        self,
+        views: np.ndarray,
+        takers: np.ndarray,
+        scales: np.ndarray | None,
+        is_trial: bool,
+        columns: np.ndarray,
     ) -> np.ndarray:
         store, facts = self.table.store.for_kernels(), self._facts()
         views, columns = read_only(views), np.array(columns, np.int64)

@@ -9,8 +9,9 @@ from ..._statistics import error_rates
 from ..._statistics.chi_square import wilson_hilferty
 from .. import sizing
 from ..binned import BinnedTable
+from ..lanes import WIDTH
 from .histograms import BEST, TREND
-from .scanner import Scanner
+from .scanner import Scanner, pass_seconds
 from .slopes import excess_within_groups
 from .views import Packer, View
 
@@ -33,10 +34,11 @@ class Scans:
     ) -> None:
         self.table, self.columns = table, np.flatnonzero(usable)
         self.excess_variance = np.ones(self.table.n_columns)
-        self._scanner, self._freedom = Scanner(table), freedom
+        self._scanner, self._freedom = Scanner(table, n_jobs=table.n_jobs), freedom
         self._subjects = subjects  # groups in which each column may have a trend of its own
         self._packed = np.empty((0, self.table.n_rows), np.uint8)
         self._views: list[View] = []  # without their values
+        self._found = np.empty((2, len(self.columns), 0, 1), np.float32)  # the columns' scores
         self._scales = None if table.shuffler.is_free else np.empty((len(usable), 0), np.float32)
 
     @property
@@ -46,12 +48,18 @@ class Scans:
 
     def seconds(self, n_columns: int) -> float:
         """Guess how long it takes to score one shuffle of so many columns."""
-        n_rows, n_cells = self.table.n_rows, len(self.table.store.bins) / self.table.n_columns
-        a_lane = n_rows + n_columns * (n_cells + 12 * min(n_cells, 256)) / 32
-        return (2 * n_rows + self.n_views * a_lane) * 1e-9
+        of_shuffling = (2 + self.n_views) * self.table.n_rows * 1e-9
+        return of_shuffling + self.n_views * pass_seconds(self.table, n_columns) / WIDTH
 
-    def add_views(self, views: list[View], packer: Packer) -> tuple[np.ndarray, np.ndarray]:
-        """Return each column's best score on more views, and those on each before its penalty."""
+    def scores(self) -> np.ndarray:
+        """Return each column's best score on the views that are kept."""
+        best = np.zeros(self.table.n_columns)
+        best[self.columns] = _best(self._found, self._views)[:, 0]
+        return best
+
+    def add_views(self, views: list[View], packer: Packer) -> np.ndarray:
+        """Score the columns against more views, and return a row for each, before its penalty."""
+        self._drop({view.slot for view in views} - {None})
         packed, scales = packer.pack(views), None
         if self._scales is not None:
             of_columns = inflation = self._variance_inflation(packed)
@@ -67,28 +75,36 @@ class Scans:
         found = self._scanner.scan(packed, self.columns, scales=scales)
         if packer.masses is not None:
             # A column that picks out the heavy rows varies more by chance than its shadows do.
-            aware = Scanner(self.table, packer.masses)
+            aware = Scanner(self.table, packer.masses, self.table.n_jobs)
             found = np.minimum(found, aware.scan(packed, self.columns, scales=scales))
         found *= self._freedom  # covariates confine columns and target to the same directions
-        best, by_view = np.zeros(self.table.n_columns), np.zeros((len(views), self.table.n_columns))
-        best[self.columns] = _best(found, views)[:, 0]
+        self._found = np.concatenate([self._found, found], axis=2)
+        by_view = np.zeros((len(views), self.table.n_columns))
         by_view[:, self.columns] = found[BEST, :, :, 0].T
-        return best, by_view
+        return by_view
 
     def screen(self, packed: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Return some columns' scores against views that are not added, a row per column."""
         scales = None if self._scales is None else self._scales[:, [0] * len(packed)]
         return self._scanner.scan(packed, columns, scales=scales)[BEST, :, :, 0]
 
-    def of_shadows(self, sources: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def of_shadows(self, sources: np.ndarray, seeds: np.ndarray, n_jobs: int = 1) -> np.ndarray:
         """Return the scores of these columns' shadows, a row per seed."""
-        scores = np.empty((len(seeds), len(sources)))
+        scores, scanner = np.empty((len(seeds), len(sources))), Scanner(self.table, n_jobs=n_jobs)
         for some, shuffles in self._pieces(len(sources), len(seeds), self.n_views):
-            found = self._scanner.scan(self._packed, sources[some], seeds[shuffles], self._scales)
+            found = scanner.scan(self._packed, sources[some], seeds[shuffles], self._scales)
             scores[shuffles, some] = _best(found, self._views).T
         narrowness = min(error_rates.NARROW_COLUMNS / len(self.columns), 1)
         bonus = error_rates.SHADOW_BONUS + error_rates.NARROW_SHADOW_BONUS * narrowness
         return np.minimum(error_rates.MOST_SHADOW_GAIN * scores, scores + bonus, out=scores)
+
+    def _drop(self, slots: set[object]) -> None:
+        """Forget the views in these slots, so that no shadow has to meet them."""
+        kept = [place for place, view in enumerate(self._views) if view.slot not in slots]
+        self._views = [self._views[place] for place in kept]
+        self._packed, self._found = self._packed[kept], self._found[:, :, kept]
+        if self._scales is not None:
+            self._scales = self._scales[:, kept]
 
     def _pieces(self, n_columns: int, n_seeds: int, n_views: int) -> Iterator[tuple[slice, slice]]:
         """Yield the columns and the seeds of scans of bounded size."""

@@ -1,6 +1,6 @@
 """Views of the target: transformations of it, such as its ranks, whose mean a column may shift."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ class View(NamedTuple):
     is_main: bool = False  # its residuals are scanned too, and searched for interactions
     family: int | None = None  # the output, for one of its several classes
     events: np.ndarray | None = None  # for survival, those that it counts
+    slot: Hashable = None  # unless None, a later view in the same slot replaces it
 
 
 def views_of(data: Dataset) -> list[View]:
