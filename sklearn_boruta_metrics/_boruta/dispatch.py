@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import joblib
 import numpy as np
 from sklearn.utils import parallel as sklearn_parallel
 
+from .._support.threads import BRIEF, in_threads, threads_for
 from .run import Importance, Run
 
-BRIEF = 0.01  # seconds: joblib checks on its workers every 10 ms
 # Runs are bundled up to so many seconds. Longer tasks waste more when the loop stops.
 _IN_A_THREAD, _IN_A_PROCESS = 0.002, 0.1
 
@@ -34,8 +34,9 @@ class Dispatcher:
     def __call__(self, runs: list[Run], is_wanted: Callable[[], bool]) -> Iterable[np.ndarray]:
         """Yield the runs' importances in order. No task starts once they are not wanted."""
         seconds = self._importance.seconds(runs[0])
-        is_brief = self._uses_threads and len(runs) * seconds < BRIEF
-        n_jobs = 1 if is_brief else self._n_jobs
+        n_jobs, is_brief = self._n_jobs, self._uses_threads and len(runs) * seconds < BRIEF
+        if is_brief:
+            n_jobs = threads_for(len(runs) * seconds, n_jobs)
         task_seconds = _IN_A_THREAD if self._uses_threads or n_jobs == 1 else _IN_A_PROCESS
         unit = self._importance.runs_per_task
         most_per_task = unit * max(int(task_seconds / seconds / unit), 1)
@@ -43,8 +44,10 @@ class Dispatcher:
         per_task = most_per_task if n_rounds > 2 else math.ceil(len(runs) / (n_jobs * n_rounds))
         starts = range(0, len(runs), per_task)
         tasks = (runs[start : start + per_task] for start in starts if is_wanted())
-        if n_jobs == 1:
-            return chain.from_iterable(map(self._importance, tasks))
+        if n_jobs == 1 or is_brief:
+            rounds = iter(lambda: list(islice(tasks, n_jobs)), [])
+            answers = (in_threads(self._importance, some, n_jobs) for some in rounds)
+            return chain.from_iterable(chain.from_iterable(answers))
 
         # scikit-learn's wrappers pass on its configuration, which the built-in engine never reads,
         # and reset the warning filters, which threads share.

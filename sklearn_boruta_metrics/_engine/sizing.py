@@ -58,7 +58,7 @@ def scan_piece(n_rows: int, n_columns: int, n_views: int) -> tuple[int, int]:
 # Beside the scans it sees so many undecided columns, half as many significant ones, and as many
 # shadows as both. Among more, the deepest column of `madelon` is lost.
 FOREST_COLUMNS = 64
-PILOT_FORESTS, FORESTS = 4, 16
+FORESTS_A_ROUND, FOREST_ROUNDS = 4, 4  # after a round of smaller ones, the pilot
 MAX_SPLITS = 48  # a tree's arrays have a fixed size
 _MIN_NODE_ROWS = 8
 _MIN_NODE_SHARE = 0.05  # of the bag; smaller nodes double the time of `tall`

@@ -43,6 +43,11 @@ def hash_cells(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.einsum("j,ji->i", _multipliers(columns), _scrambled(cells))
 
 
+def hash_integers(integers: np.ndarray) -> np.ndarray:
+    """Return 64 bits for each, which look random however alike the integers are."""
+    return _mix(_mix(integers.astype(np.uint64) * _ODD + _ODD))
+
+
 def _as_numbers(cells: np.ndarray, table: Table, columns: np.ndarray) -> np.ndarray:
     if cells.dtype.kind in "biuf":
         return cells
@@ -59,7 +64,7 @@ def _scrambled(cells: np.ndarray) -> np.ndarray:
 
 
 def _multipliers(columns: np.ndarray) -> np.ndarray:
-    return _mix(_mix(columns.astype(np.uint64) * _ODD + _ODD)) | np.uint64(1)
+    return hash_integers(columns) | np.uint64(1)
 
 
 def _mix(bits: np.ndarray) -> np.ndarray:

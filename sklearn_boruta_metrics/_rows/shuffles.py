@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._support.jit import draw, kernel, read_only
+from .row_hashes import hash_integers
 from .structure import Grouping, RowStructure, cut_stretches
 
 _SIZE_JITTER = 0.7  # groups trade values when their sizes are within about this log ratio
@@ -110,16 +111,23 @@ class _StretchShuffle:
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
         n_units, count = len(self._bounds) - 1, self._n_stretches
-        n_turns = n_units if n_units < len(self._members) else 1
-        cuts, places, turns = np.split(_uniform(seeds, 2 * count + n_turns), [count, 2 * count], 1)
+        has_turns = n_units < len(self._members)
+        uniform = _uniform(seeds, 2 * count + has_turns * n_units)
+        cuts, places, turns = np.split(uniform, [count, 2 * count], axis=1)
         starts = ((np.arange(count) + cuts) * n_units / count).astype(np.int64)
         lengths = np.diff(starts, append=starts[:, :1] + n_units)
         order = np.arange(len(seeds))[:, None], np.argsort(places)
         starts, lengths = starts[order], lengths[order]
-        shifts = np.repeat(starts - np.cumsum(lengths, axis=1) + lengths, lengths.ravel())
-        takers = np.broadcast_to(np.arange(n_units), (len(seeds), n_units))
-        givers = (takers + shifts.reshape(takers.shape)) % n_units
-        return _trade(takers, givers, turns, backwards, self._members, self._bounds)
+        # Where each stretch comes from and where it lands. The last one wraps round the end.
+        landings = np.cumsum(lengths, axis=1) - lengths
+        if has_turns:
+            takers = np.broadcast_to(np.arange(n_units), turns.shape)
+            givers = takers + np.repeat(starts - landings, lengths.ravel()).reshape(turns.shape)
+            return _trade(takers, givers % n_units, turns, backwards, self._members, self._bounds)
+        rows = np.empty((len(seeds), n_units), np.int32)
+        ends = (starts, landings) if backwards else (landings, starts)
+        _copy_stretches(*ends, lengths, read_only(np.tile(self._members, 2)), rows)
+        return rows
 
 
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -146,7 +154,7 @@ def varies_within(columns: Any, groups: np.ndarray) -> np.ndarray:
 
 def _uniform(seeds: np.ndarray, count: int) -> np.ndarray:
     """Return a row of random numbers from 0 to 1 for each seed."""
-    return np.array([np.random.default_rng(seed).random(count) for seed in seeds])
+    return (hash_integers(seeds[:, None] + hash_integers(np.arange(count))) >> 11) / 2.0**53
 
 
 def _of_groups(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -171,10 +179,9 @@ def _trade(
     """Give each taker's members those of its giver, from a share `turns` of the way round."""
     if backwards:
         takers, givers, turns = givers, takers, -turns
-    steps = (turns * np.diff(bounds)[givers]).astype(np.int64)
     rows = np.empty((len(takers), len(members)), np.int32)
-    trades = np.ascontiguousarray(np.stack([takers, givers, steps], -1), np.int64)
-    _copy_groups(trades, read_only(members), read_only(bounds), rows)
+    takers, givers, turns = (read_only(np.ascontiguousarray(a)) for a in (takers, givers, turns))
+    _copy_groups(takers, givers, turns, read_only(members), read_only(bounds), rows)
     return rows
 
 
@@ -192,14 +199,31 @@ def _permute(seeds: np.ndarray, bounds: np.ndarray, orders: np.ndarray) -> None:
 
 
 @kernel
-def _copy_groups(
-    trades: np.ndarray, members: np.ndarray, bounds: np.ndarray, rows: np.ndarray
+def _copy_stretches(
+    to: np.ndarray, since: np.ndarray, lengths: np.ndarray, members: np.ndarray, rows: np.ndarray
 ) -> None:
-    for shuffle in range(len(trades)):
-        for trade in range(trades.shape[1]):
-            taker, giver = trades[shuffle, trade, 0], trades[shuffle, trade, 1]
+    for shuffle in range(len(lengths)):
+        for stretch in range(lengths.shape[1]):
+            taker, giver = np.uint64(to[shuffle, stretch]), np.uint64(since[shuffle, stretch])
+            for i in range(np.uint64(lengths[shuffle, stretch])):
+                rows[shuffle, np.uint64(members[taker + i])] = members[giver + i]
+
+
+@kernel
+def _copy_groups(
+    takers: np.ndarray,
+    givers: np.ndarray,
+    turns: np.ndarray,
+    members: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for shuffle in range(len(takers)):
+        for trade in range(takers.shape[1]):
+            taker, giver = takers[shuffle, trade], givers[shuffle, trade]
             start, stop = bounds[giver], bounds[giver + 1]
-            source = start + trades[shuffle, trade, 2] % (stop - start)
+            step = int(turns[shuffle, trade] * (stop - start))
+            source = start + step if step >= 0 else stop + step
             for i in range(bounds[taker], bounds[taker + 1]):
                 rows[shuffle, members[i]] = members[source]
                 source = source + 1 if source + 1 < stop else start

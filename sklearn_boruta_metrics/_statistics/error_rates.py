@@ -50,9 +50,9 @@ RESIDUAL_VIEW = 3.0  # what the significant columns leave of it, or its subjects
 SHADOW_BONUS, NARROW_SHADOW_BONUS, NARROW_COLUMNS = 0.7, 0.5, 20
 MOST_SHADOW_GAIN = 1.25  # as a factor, so that a score near 0 stays there
 
-# More forests are grown if the pilot gives a column this share of the bar, and this many times its
+# More forests are grown while they give a column this share of the bar, and this many times its
 # score. A narrower lift would mostly reward the same luck twice.
-PILOT_BAR, FOREST_LIFT = 0.7, 1.5
+NEAR_THE_BAR, FOREST_LIFT = 0.7, 1.5
 LEAST_FOREST_BAR = 1.0  # a smaller Z is within the randomness of the trees
 FOREST_ERROR_PADDING = 2.0  # times the lower quartile of the columns' standard errors
 

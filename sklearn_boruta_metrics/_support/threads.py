@@ -11,7 +11,8 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-_WORTH_A_THREAD = 0.001  # seconds
+# In seconds. joblib checks on its workers every 10 ms, which would slow anything briefer.
+BRIEF, _WORTH_A_THREAD = 0.1, 0.001
 _BLAS_LOCK = Lock()  # or two fits could restore each other's limit
 _thread_pools = cache(ThreadpoolController)
 
@@ -22,7 +23,7 @@ def threads_for(seconds: float, n_jobs: int) -> int:
 
 
 def in_threads(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
-    """Map a function over some items. joblib would wait up to 10 ms to learn that they are done."""
+    """Map a function over some items, with no wait to learn that they are done."""
     if min(n_threads, len(items)) <= 1:
         return list(map(function, items))
     with ThreadPoolExecutor(n_threads) as pool:

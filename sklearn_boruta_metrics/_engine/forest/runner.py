@@ -26,7 +26,7 @@ class ForestRunner:
     def seconds(self, n_columns: int, is_pilot: bool = False) -> float:
         """Guess how long a run with so many columns and shadows takes."""
         n_rows = self.sampler.n_sampled
-        return (self._trees(n_columns, is_pilot) * (n_rows + 100) * 6 + n_columns * n_rows) * 1e-9
+        return (self._trees(n_columns, is_pilot) * (n_rows + 1500) * 10 + n_columns * n_rows) * 1e-9
 
     def importances(self, run: Run, is_pilot: bool = False) -> np.ndarray:
         """Grow one forest. A big table is cut into tiles of columns, which bounds the memory."""
