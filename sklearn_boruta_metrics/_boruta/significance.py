@@ -11,7 +11,7 @@ _CHI_SQUARE_SCALE = 2.0  # the tail of a squared z falls as exp(-score / 2)
 
 def runs_for_rate(fdr: float | None) -> int:
     """Return the runs whose shadows let a single column be selected at this rate."""
-    return 0 if fdr is None else math.ceil(round(1 / fdr, 9))
+    return 0 if fdr is None else math.ceil(round(1 / max(fdr, 1e-15), 9))
 
 
 def p_values(scores: np.ndarray, of_shadows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Test the coefficients of a multiple regression, whatever the spread and the clustering."""
 
 import numpy as np
+from scipy import sparse
 
 _ROUNDING = 1e-12  # a smaller share of a variance is rounding
 _MOST_FOLDS = 64
@@ -41,7 +42,7 @@ class Regression:
     def jackknife_scores(self, tested: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Return the same for some columns, with errors from leaving out groups of rows in turn.
 
-        Unlike a sandwich estimate, this still holds where the columns can fit each group's mean.
+        Unlike a sandwich estimate, this still holds where the columns can fit the groups' means.
         """
         n_folds = min(int(groups.max()) + 1, _MOST_FOLDS)
         folds = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % n_folds
@@ -54,9 +55,15 @@ class Regression:
             shares.append(_squares(whitening @ basis))
         # A coefficient that rests on a few folds has that few degrees of freedom.
         n_used = np.sum(shares, axis=0) ** 2 / (np.square(shares).sum(axis=0) + 1e-300)
-        degrees = np.maximum(n_used - 1, 1e-9)[:, None]
+        degrees = np.maximum((n_used - 1) * (1 - self._leverage(groups)), 1e-9)[:, None]
         variances = np.square(changes).sum(axis=0) / self._share_of_rows + 1e-300
         return degrees * np.log1p(self._coefficients[tested] ** 2 / variances / degrees)
+
+    def _leverage(self, groups: np.ndarray) -> float:
+        """Return the share of the groups' means that the columns would fit by chance."""
+        sizes = np.bincount(groups)
+        members = sparse.csr_array((sizes[groups] ** -0.5, groups, np.arange(len(groups) + 1)))
+        return np.square(self._whitening.T @ (self._columns @ members)).sum() / len(sizes)
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

@@ -13,13 +13,16 @@ from sklearn.tree import DecisionTreeRegressor
 
 from helpers import assert_same_fit, fit
 from sklearn_boruta_metrics._boruta import dispatch
+from sklearn_boruta_metrics._engine.forest import evidence as forest_evidence
 from sklearn_boruta_metrics._reporting.trace import Trace
+from sklearn_boruta_metrics._support import threads
 
 
 @pytest.fixture
 def always_parallel(monkeypatch):
     """Send even the briefest batch to the workers."""
     monkeypatch.setattr(dispatch, "BRIEF", 0)
+    monkeypatch.setattr(forest_evidence, "BRIEF", 0)
 
 
 @pytest.mark.usefixtures("always_parallel")
@@ -32,6 +35,13 @@ def test_workers_change_nothing(graded, settings):
     for backend in ("threading", "loky", "multiprocessing"):
         with parallel_config(backend=backend, n_jobs=2):
             assert_same_fit(fit(*graded, maxRuns=30, **settings), expected)
+
+
+@pytest.mark.parametrize("rows", ["independent", "ordered"])
+def test_threads_before_and_within_the_runs_change_nothing(graded, rows, monkeypatch):
+    expected = fit(*graded, rows=rows)
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1e-9)
+    assert_same_fit(fit(*graded, rows=rows, n_jobs=2), expected)
 
 
 def test_dask_gets_the_table_once_and_survives_a_killed_worker(graded, monkeypatch):

@@ -9,12 +9,9 @@ import pytest
 from scipy.stats import binom, chi2, norm, rankdata
 
 from sklearn_boruta_metrics._boruta.decision import CONFIRMED, Rules
-from sklearn_boruta_metrics._boruta.loop import Boruta
-from sklearn_boruta_metrics._boruta.run import Run
 from sklearn_boruta_metrics._engine.scans.histograms import BEST, TREND
 from sklearn_boruta_metrics._engine.scans.interactions import InteractionSearch
 from sklearn_boruta_metrics._engine.scans.scanner import Scanner
-from sklearn_boruta_metrics._engine.schedule import Effort
 from sklearn_boruta_metrics._importance.builtin import built_in_importance
 from sklearn_boruta_metrics._input.dataset import read_dataset
 from sklearn_boruta_metrics._input.table import read_table
@@ -22,10 +19,10 @@ from sklearn_boruta_metrics._rows.structure import RowStructure
 from sklearn_boruta_metrics._statistics.error_rates import significant_score
 
 
-def engine(X, y):
+def engine(X, y, n_trees=None):
     data = read_dataset(read_table(X), y, task="regression")
     return built_in_importance(
-        data, RowStructure(), measure="auto", entropy=False, n_trees=None, n_jobs=1
+        data, RowStructure(), measure="auto", entropy=False, n_trees=n_trees, n_jobs=1
     )
 
 
@@ -138,7 +135,7 @@ def test_further_views_seldom_beat_the_plain_one_by_luck(rng, view, n_tables, mo
     for _ in range(n_tables):
         y, _, needed = view(rng)
         flags = rng.random((len(y), 500)) < 0.5
-        scores = engine(np.column_stack([flags, *needed]), y).evidence.scores[:500]
+        scores = engine(np.column_stack([flags, *needed]), y).scans.scores()[:500]
         plain = np.einsum("i,ij", standardised(normal_scores(y)), standardised(flags)) ** 2 / len(y)
         wins.append(scores > plain + 0.5)
     assert np.mean(wins) < most
@@ -154,7 +151,7 @@ def test_each_view_keeps_most_of_its_evidence(rng, view, least_share):
         flags = with_z(5, part, rng.normal(size=(len(y), 1000))) > 0
         z = np.einsum("i,ij", standardised(part), standardised(flags)) / np.sqrt(len(y))
         nearest = np.argsort(abs(z - 3.5))[:30]
-        scores = engine(np.column_stack([flags[:, nearest], *needed]), y).evidence.scores[:30]
+        scores = engine(np.column_stack([flags[:, nearest], *needed]), y).scans.scores()[:30]
         shares.append(np.sqrt(scores) / z[nearest])
     assert np.mean(shares) > least_share
 
@@ -177,8 +174,7 @@ def test_a_pair_of_seven_standard_errors_is_significant(rng):
     for _ in range(20):
         X = rng.normal(size=(500, 30))
         y = with_z(7, X[:, 0] * X[:, 1] > 0, rng.normal(size=(500, 1)))[:, 0]
-        evidence = engine(X, y).evidence
-        found.append(evidence.scores[:2] > evidence.threshold)
+        found.append(engine(X, y, n_trees=2).scores[:2] > significant_score(30))
     assert np.mean(found) > 0.7
 
 
@@ -201,41 +197,6 @@ def test_the_bonus_leaves_weak_shadows_weak(rng):
     scans = engine(rng.normal(size=(200, 5)), np.arange(200) % 2).scans
     best = scans.of_shadows(np.arange(5), rng.bit_generator.random_raw(5000)).max(axis=1)
     assert 0.25 < np.mean(best < 1.4**2) < 0.41
-
-
-# The forest beside the scans.
-
-
-def keeps_forest(X, y, rng):
-    """Tell for each column whether, after the first batch, it alone would keep the forest going."""
-    importance, rules = engine(X, y), Rules(0.01 / X.shape[1])
-    schedule = importance.schedule(rules)
-    boruta = Boruta(importance.usable, rules, schedule, int(rng.integers(2**31)))
-    boruta.advance(lambda runs, _: importance(runs), schedule.first_batch, False, lambda hits: None)
-    efforts = []
-    for column in range(X.shape[1]):
-        schedule.start_batch(np.array([column]), boruta.n_runs)
-        efforts.append(schedule.complete(Run(None, None, 0), boruta.n_runs).options)
-    return [effort is not Effort.NONE for effort in efforts]
-
-
-def test_close_calls_seldom_keep_the_forest_going(rng):
-    """Their trends are as luck makes them, and a forest would reward that luck a second time."""
-    keeps = [
-        keeps_forest(with_z(2, normal_scores(y), rng.normal(size=(200, 10))), y, rng)
-        for y in rng.normal(size=(150, 200))
-    ]
-    assert np.mean(keeps) < 0.07
-
-
-def test_a_pair_too_weak_for_the_search_often_keeps_the_forest_going(rng):
-    keeps = []
-    for y in rng.normal(size=(80, 200)):
-        X = rng.normal(size=(200, 6))
-        X[:, 1:2] = np.sign(X[:, :1]) * with_z(6, y, X[:, 1:2])
-        X[:, :2] = with_z(1.5, normal_scores(y), X[:, :2])
-        keeps.append(keeps_forest(X, y, rng)[:2])
-    assert np.mean(keeps) > 0.3
 
 
 # Early stopping.
