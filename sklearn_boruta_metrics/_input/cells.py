@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .frames import convert_pandas_objects
-from .text import read_text
+from .text import ROWS_TO_LEARN_A_LEVEL, Text, read_text
 from .times import array_seconds, is_date, is_time_type, seconds
 
 _NUMBERS = (Real, Decimal, np.bool_)
-_ROWS_TO_LEARN_A_LEVEL = 10
 
 
 class Cells(NamedTuple):
     """A column as floats, NaN where a value is missing.
 
     For an unordered category, the floats are places in `levels`, which are in order of appearance.
-    Dates, times of day and durations are in seconds; dates count from 1970, in UTC if zoned.
+    Dates, times of day and durations are in seconds, whatever their container or unit. Dates count
+    from 1970-01-01, in UTC if zoned and by their own clock if not; times of day from midnight.
     """
 
     values: np.ndarray
@@ -39,6 +39,11 @@ class Cells(NamedTuple):
         codes = np.where(is_missing, gap_code, self.values + (self.values >= gap_code))
         return codes.astype(np.int32)
 
+    def mapped(self, numbers: np.ndarray, is_time: bool = False, is_date: bool = False) -> "Cells":
+        """Return a category with a number in the place of each level."""
+        places = np.fmax(self.values, -1).astype(np.intp)
+        return Cells(np.append(numbers, np.nan)[places], None, is_time, is_date)
+
 
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return codes and distinct values in order of appearance, which no relabelling changes."""
@@ -47,8 +52,8 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.argsort(order).astype(np.int32)[codes], distinct[order]
 
 
-def read_array(column: np.ndarray, label: str) -> Cells:
-    """Read a one-dimensional array. `label` names it in errors."""
+def read_array(column: np.ndarray, label: str, rows_per_code: int = 2) -> Cells:
+    """Read a one-dimensional array. `label` names it in errors; see `interpret` for the rest."""
     if column.dtype.kind in "biuf":
         return Cells(column.astype(np.float64))
     if column.dtype.kind in "mM":
@@ -56,10 +61,10 @@ def read_array(column: np.ndarray, label: str) -> Cells:
     cells = column.tolist()
     types = set(map(type, cells)) - {NoneType}
     if set(map(_kind, types)) <= {"numbers"}:
-        return Cells(np.array(cells, np.float64))
+        return Cells(_as_floats(cells, label))
     if (converted := convert_pandas_objects(column, types)) is not None:
         return read_array(converted, label)
-    return interpret(labels_from_objects(cells, label), label)
+    return interpret(labels_from_objects(cells, label), label, rows_per_code)
 
 
 def labels_from_objects(cells: list[Any], label: str) -> Cells:
@@ -95,7 +100,25 @@ def labels_from_codes(codes: np.ndarray, dictionary: np.ndarray) -> Cells:
     in_use = codes[first_row[codes] == rows]
     places = np.empty(len(dictionary) + 1)
     places[in_use], places[-1] = rows[: len(in_use)], np.nan
-    return Cells(places[codes], dictionary[in_use].tolist())
+    levels = dictionary[in_use]  # tolist would turn nanoseconds into plain integers
+    return Cells(places[codes], list(levels) if levels.dtype.kind in "mM" else levels.tolist())
+
+
+def merge_padded(labels: Cells) -> Cells:
+    """Join the levels that differ only in surrounding spaces, under their shortest spelling."""
+    levels = labels.levels or []
+    try:
+        bare: list[Any] = list(map(str.strip, levels))
+    except TypeError:
+        bare = [level.strip() if isinstance(level, str | bytes) else level for level in levels]
+    if bare == levels or len(set(bare)) == len(levels):
+        return labels
+    merged = labels_from_objects(bare, "")
+    shortest: dict[Any, Any] = {}
+    for key, level in zip(bare, levels, strict=True):
+        if key not in shortest or len(level) < len(shortest[key]):
+            shortest[key] = level
+    return Cells(labels.mapped(merged.values).values, list(shortest.values()))
 
 
 def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
@@ -103,13 +126,14 @@ def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
 
     Text that spells whole numbers may be codes if it has `rows_per_code` rows for each level.
     """
+    labels = merge_padded(labels)
     levels = labels.levels or []
     kinds = _kinds(levels)
     if kinds <= {"numbers"}:
-        return _look_up(labels, np.array(levels, np.float64))
+        return labels.mapped(_as_floats(levels, label))
     if kinds == {"times"}:
-        return _look_up(
-            labels, np.fromiter(map(seconds, levels), np.float64), True, is_date(levels[0])
+        return labels.mapped(
+            np.fromiter(map(seconds, levels), np.float64), True, is_date(levels[0])
         )
     if kinds == {"complex numbers"}:
         raise ValueError(
@@ -128,9 +152,10 @@ def interpret(labels: Cells, label: str, rows_per_code: int = 2) -> Cells:
 
 def interpret_categorical(labels: Cells, label: str) -> Cells:
     """Do the same for a categorical dtype, which is believed unless it holds measurements."""
+    labels = merge_padded(labels)
     levels, n_rows = labels.levels or [], len(labels.values)
     kinds = _kinds(levels)
-    is_thin = _ROWS_TO_LEARN_A_LEVEL * len(levels) > n_rows
+    is_thin = ROWS_TO_LEARN_A_LEVEL * len(levels) > n_rows
     if kinds not in ({"numbers"}, {"times"}) and not ("text" in kinds and is_thin):
         return labels
     cells = _read_spellings(labels, label) if "text" in kinds else interpret(labels, label)
@@ -149,19 +174,28 @@ def has_fractions(values: np.ndarray) -> bool:
     return bool((values > np.floor(values)).any())
 
 
-def _look_up(
-    labels: Cells, numbers: np.ndarray, is_time: bool = False, is_date: bool = False
-) -> Cells:
-    places = np.fmax(labels.values, -1).astype(np.intp)
-    return Cells(np.append(numbers, np.nan)[places], None, is_time, is_date)
+def _as_floats(numbers: list[Any], label: str) -> np.ndarray:
+    try:
+        return np.array(numbers, np.float64)
+    except OverflowError:
+        raise ValueError(
+            f"{label} holds a number beyond 1.8e308, the largest float. Take its logarithm or, if "
+            "it is a label, make it text."
+        ) from None
 
 
 def _read_spellings(labels: Cells, label: str, rows_per_code: int = 2) -> Cells | None:
     levels = labels.levels or []
-    spellings = levels if set(map(type, levels)) == {str} else list(map(_spell, levels))
-    may_be_codes = rows_per_code * len(levels) <= len(labels.values)
-    reading = read_text(spellings, label, may_be_codes)
-    return None if reading is None else _look_up(labels, *reading)
+    is_text = set(map(type, levels)) == {str}
+    text = Text(
+        levels if is_text else list(map(_spell, levels)),
+        labels.values,
+        may_be_codes=rows_per_code * len(levels) <= len(labels.values),
+        has_values=not is_text and _kinds(levels) != {"text"},
+    )
+    if (reading := read_text(text, label)) is None:
+        return None
+    return labels.mapped(reading.values, reading.is_time, reading.is_date)
 
 
 def _spell(level: Any) -> str:

@@ -36,6 +36,10 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
     """Pick either rows or columns by position, keeping the container, its dtypes and its index."""
     if hasattr(data, "iloc"):
         return data.iloc[rows] if columns is None else data.take(columns, axis=1)
+    if columns is None:
+        data = without_views(data)
+    if nw.dependencies.is_pyarrow_chunked_array(data):
+        return nw.from_native(data, series_only=True)[rows].to_native()
     if nw.dependencies.is_into_dataframe(data):
         frame = nw.from_native(data, eager_only=True)
         if columns is not None and not len(columns):
@@ -44,6 +48,27 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
     if isinstance(data, list | tuple):
         return [data[row] for row in rows]
     return data[rows] if columns is None else data[:, columns]
+
+
+def without_views(data: Any) -> Any:
+    """Cast PyArrow's string and binary views, from which it cannot pick rows."""
+    if nw.dependencies.is_pyarrow_chunked_array(data):
+        return data.cast(_plain_type(data.type))
+    if nw.dependencies.is_pyarrow_table(data):
+        types = data.schema.types
+        plain = {dtype: _plain_type(dtype) for dtype in set(types)}
+        if any(old != new for old, new in plain.items()):
+            fields = zip(data.column_names, map(plain.get, types), strict=True)
+            return data.cast(nw.dependencies.get_pyarrow().schema(fields))
+    return data
+
+
+def _plain_type(dtype: Any) -> Any:
+    arrow = nw.dependencies.get_pyarrow()
+    if arrow.types.is_dictionary(dtype):
+        return arrow.dictionary(dtype.index_type, _plain_type(dtype.value_type), dtype.ordered)
+    plain = {arrow.string_view(): arrow.large_string(), arrow.binary_view(): arrow.large_binary()}
+    return plain.get(dtype, dtype)
 
 
 def _without_columns(frame: Any) -> Any:

@@ -10,9 +10,10 @@ from scipy import sparse
 
 from .._support.callers import warn_at_caller
 from .cells import interpret
-from .containers import columns_of, take
+from .containers import columns_of, take, without_views
 from .covariates import read_covariates
 from .fingerprint import fingerprint
+from .header import refuse_header_rows
 from .table import Table
 from .target import Kind, Target, read_labels, read_target
 from .weights import check_weights
@@ -86,7 +87,8 @@ def read_dataset(
             "X has only 1 sample with a weight above zero; selecting columns takes many."
         )
     groups, periods = (None, None) if groups is None else _read_groups(groups)
-    target = read_target(y, task, for_callable)
+    target = read_target(y, task, for_callable, table.position)
+    refuse_header_rows(table, target)
     return Dataset(table, target, weights, groups, periods, read_covariates(covariates, table))
 
 
@@ -111,6 +113,8 @@ def _per_row(data: Any, name: str, n_rows: int) -> Any:
         data = nw.dependencies.get_pandas().Series(data)
     elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked values. Drop those rows.")
+    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(data, arrow.Array):
+        data = arrow.chunked_array([data])
     elif not (
         isinstance(data, np.recarray)
         or nw.dependencies.is_into_dataframe(data)
@@ -118,11 +122,13 @@ def _per_row(data: Any, name: str, n_rows: int) -> Any:
     ):
         is_text = isinstance(data, list | tuple) and any(isinstance(cell, str) for cell in data)
         data = np.asarray(data, dtype=object if is_text else None)  # NaN must not become "nan"
-    if data.shape[:1] != (n_rows,) or 0 in data.shape:
+    shape = getattr(data, "shape", None)
+    shape = (len(data),) if shape is None else shape
+    if shape[:1] != (n_rows,) or 0 in shape:
         raise ValueError(
-            f"{name} has shape {data.shape}, but X has {n_rows} rows. Pass one entry per row."
+            f"{name} has shape {shape}, but X has {n_rows} rows. Pass one entry per row."
         )
-    return data
+    return without_views(data)
 
 
 def _read_groups(groups: Any) -> tuple[np.ndarray, np.ndarray | None]:

@@ -36,7 +36,7 @@ def read_batches(frame: Any, columns: np.ndarray) -> Iterator[Batch]:
 
 
 def convert_pandas_objects(column: np.ndarray, types: set[type]) -> np.ndarray | None:
-    """Convert an object array of pandas' times, or of numbers with its NA; or else return None."""
+    """Convert an object array of pandas' times, or the NA among numbers; or else return None."""
     pandas = nw.dependencies.get_pandas()
     if pandas is None:
         return None
@@ -47,7 +47,7 @@ def convert_pandas_objects(column: np.ndarray, types: set[type]) -> np.ndarray |
         if types <= {pandas.Timedelta, type(pandas.NaT)}:
             return pandas.to_timedelta(column).to_numpy()
     if types <= {bool, int, float, type(pandas.NA)}:
-        return np.where(pandas.isna(column), np.nan, column).astype(np.float64)
+        return np.where(pandas.isna(column), np.nan, column)
     return None
 
 

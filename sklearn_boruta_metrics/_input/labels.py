@@ -12,9 +12,14 @@ from sklearn.utils.validation import validate_data
 
 def column_labels(X: Any) -> list[Any] | None:
     """Return a data frame's column labels, which must be distinct, or None for other input."""
-    if nw.dependencies.is_polars_lazyframe(X):
-        raise TypeError("X is a LazyFrame. Call its collect() method first.")
     if not nw.dependencies.is_into_dataframe(X):
+        # Read as an array, a lazy or distributed frame would lose its names and its dtypes.
+        if hasattr(type(X), "columns"):
+            raise TypeError(
+                f"X is a {type(X).__module__.partition('.')[0]} {type(X).__name__}, but a data "
+                "frame must be a pandas, polars or PyArrow table in memory. Convert it first, as "
+                "with collect(), compute() or pyarrow.table(X)."
+            )
         return None
     columns = X.column_names if nw.dependencies.is_pyarrow_table(X) else X.columns
     labels = columns if isinstance(columns, list) else columns.tolist()

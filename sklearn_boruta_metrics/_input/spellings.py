@@ -1,9 +1,10 @@
 """Recognise amounts and times that are written for people, in order to refuse them.
 
-``1,234`` and ``01/02/2024`` mean different things in different places, so nothing here parses.
+``1,234`` and ``Jan-24`` mean different things in different places, so nothing here parses.
 """
 
 import re
+from typing import NoReturn
 
 FEW_ODD_CELLS = 3
 _MAX_UNITS = 5  # more are the letters of a code, as in the postcode 1012 AB
@@ -25,33 +26,23 @@ _AMOUNT = (
     rf"(?P<unit>(?![/.]){_UNIT})?[-)]?"
 )
 
-_DAY = r"(?:[0-2]?\d|3[01])"
-_YEAR = r"(?:1[89]|20)\d\d"
-_MONTH = (
-    r"(?i:(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)\.?"
-)
-_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
-_DATE = (
-    rf"{_YEAR}(?:[-/.]{_DAY}[-/.]{_DAY}|年{_DAY}月{_DAY}日)|{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}"
-    rf"|{_DAY}[-/]{_DAY}[-/]\d\d|[0-3]\d\.[01]\d\.\d\d|{_DAY}\.? [^\W\d]{{3,9}}\.? {_YEAR}"
-    rf"|{_WEEKDAY}(?:{_DAY}[a-z]{{0,2}}[-/ ]?{_MONTH}|{_MONTH} +{_DAY}[a-z]{{0,2}})"
-    rf",?[-/ ]?\d{{2,4}}|{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}"
-    rf"|{_MONTH}[- ](?:{_YEAR}|\d\d)|[01]?\d/{_YEAR}"
-)
-_CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?: ?[APap][Mm])?(?: ?[-+A-Z][\w:+/]{0,20})?"
+YEAR = r"(?:1[5-9]|2[01]|99)\d\d"
+WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? "
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# A month in another language, a month with its day or its year, and a duration in units.
 _TIME = (
-    rf"(?:{_DATE})(?:,?[ T:]{_CLOCK})?|{_WEEKDAY}{_MONTH} +{_DAY} {_CLOCK}(?: {_YEAR})?"
-    rf"|(?:-?\d+ days?,? \+?)?{_CLOCK}|\d{{1,3}} ?[dhm][a-z]*(?: \d\d? ?[hms][a-z]*){{1,3}}"
+    rf"\d\d?\.? [^\W\d]{{3,9}}\.? {YEAR}(?:,? [\d:]+)?|{_MONTH}[- ]\d\d"
+    r"|\d{1,3} ?[dhm][a-z]*(?: \d\d? ?[hms][a-z]*){1,3}"
 )
 
 _as_amount = re.compile(_AMOUNT).fullmatch
 _as_time = re.compile(_TIME).fullmatch
 _is_like_a_phone_number = re.compile(r"\+?\d{3}(?:[ .]\d{3})+").fullmatch
-# Most names fail this at once. It lets through all that the patterns above might match.
+# Most names fail this at once. It lets through all that might be parsed or refused.
 may_be_value = re.compile(
-    rf"\W*(?:\d|{_CURRENCY}|{_ABBREVIATION}|{_WEEKDAY}(?:{_MONTH}[- ]+\d|\d\d?\w{{0,2}} {_MONTH}))"
+    rf"\W*(?:{WEEKDAY})?(?:\d|{_CURRENCY}|{_ABBREVIATION}|{_MONTH}[A-Za-z]{{0,6}}\W{{0,3}}\d)"
 ).match
+is_gap_marker = re.compile(r"[\W0]*|#[A-Z].*|(?i:n\W?a\W?|nan|nat|null|none|missing)").fullmatch
 
 
 class SpellingError(ValueError):
@@ -61,6 +52,15 @@ class SpellingError(ValueError):
 def is_spelt_value(cell: str) -> bool:
     """Tell whether a cell looks like an amount or a time."""
     return bool(_as_amount(cell) or _as_time(cell))
+
+
+def refuse_dates(label: str, doubt: str) -> NoReturn:
+    """Raise for a column of dates or times that cannot be read with certainty."""
+    raise SpellingError(
+        f"{label} holds dates or times, but {doubt}. Parse it first, as with "
+        "pandas.to_datetime(column, format=...), pandas.to_timedelta or polars' "
+        f"str.to_datetime(format). {_IF_LABELS}"
+    )
 
 
 def refuse_spelt_values(unread: list[str], n_cells: int, label: str) -> None:
@@ -74,11 +74,7 @@ def refuse_spelt_values(unread: list[str], n_cells: int, label: str) -> None:
     if n_others > max(FEW_ODD_CELLS, n_cells / 5):
         return
     if len(times) > FEW_ODD_CELLS:
-        raise SpellingError(
-            f"{label} holds dates or times in a spelling that may be ambiguous, such as "
-            f"{times[0]!r}. Parse it first, as with pandas.to_datetime(column, format=...), "
-            f"pandas.to_timedelta or polars' str.to_datetime(format). {_IF_LABELS}"
-        )
+        refuse_dates(label, f"in a spelling that is not read, such as {times[0]!r}")
     if len({amount.group("prefix", "unit") for amount in amounts}) > _MAX_UNITS:
         return
     if len(unread) == n_cells and all(_is_like_a_phone_number(amount[0]) for amount in amounts):

@@ -16,9 +16,10 @@ from .cells import (
     interpret_categorical,
     labels_from_codes,
     labels_from_objects,
+    merge_padded,
     read_array,
 )
-from .containers import as_array, as_slice, take
+from .containers import as_array, as_slice, take, without_views
 from .frames import Batch, read_batches
 from .labels import column_labels
 from .spellings import SpellingError
@@ -109,6 +110,10 @@ class Table:
             return self
         return replace(self, rows=rows if isinstance(self.rows, slice) else self.rows[rows])
 
+    def position(self, row: int) -> int:
+        """Return a row's position in X as it was given, for messages."""
+        return int(row if isinstance(self.rows, slice) else self.rows[row])
+
     def name(self, column: int) -> str:
         """Return a column's name for messages."""
         return repr(f"x{column}" if self.labels is None else self.labels[column])
@@ -184,7 +189,7 @@ class Table:
         except SpellingError:
             if not self.is_passed_on:
                 raise
-            return labels or labels_from_objects(column.tolist(), label)
+            return merge_padded(labels or labels_from_objects(column.tolist(), label))
 
 
 def read_table(X: Any, is_passed_on: bool = False) -> Table:
@@ -193,7 +198,7 @@ def read_table(X: Any, is_passed_on: bool = False) -> Table:
     if sparse.issparse(X) and X.ndim == 2:
         _check_size(X)  # first, since converting takes memory for every row or column
         X = _canonical_csc(X)
-    data = as_array(X) if labels is None else nw.from_native(X, eager_only=True)
+    data = as_array(X) if labels is None else nw.from_native(without_views(X), eager_only=True)
     _check_size(data)
     return Table(data, labels, is_passed_on, slice(None))
 

@@ -1,5 +1,6 @@
 """Check y, and decide the task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -16,10 +17,12 @@ from .cells import (
     interpret,
     interpret_categorical,
     labels_from_objects,
+    merge_padded,
     read_array,
 )
 from .containers import columns_of, take
-from .survival import read_survival
+from .parsing import MINUS_SIGNS
+from .survival import read_survival, refuse_likely_survival
 
 _MAX_NUMERIC_CLASSES = 10
 _MAX_DOUBTFUL_CLASSES = 30
@@ -56,8 +59,11 @@ class Target:
         return replace(self, given=take(self.given, rows=rows), values=self.values.take(rows, 1))
 
 
-def read_target(y: Any, task: str, for_callable: bool) -> Target:
-    """Read an array, a series or a frame. With `for_callable`, it may hold anything."""
+def read_target(y: Any, task: str, for_callable: bool, position: Callable[[int], int]) -> Target:
+    """Read an array, a series or a frame. With `for_callable`, it may hold anything.
+
+    `position` gives a row's place in the caller's data, for messages.
+    """
     if (survival := read_survival(y, task)) is not None:
         return Target(y, Kind.SURVIVAL, survival, [])
     is_structured = isinstance(y, np.ndarray) and (y.dtype.names or y.ndim > 2)
@@ -69,8 +75,10 @@ def read_target(y: Any, task: str, for_callable: bool) -> Target:
             "or a boolean event and a time. For other targets, pass a callable as importance."
         )
     reads_text = task != "classification" and not for_callable
-    outputs = [_read_output(column, reads_text) for column in columns_of(y)]
+    outputs = [_read_output(column, reads_text, position) for column in columns_of(y)]
     kind = _infer_kind(outputs) if task == "auto" else Kind(task)
+    if task == "auto" and not for_callable:
+        refuse_likely_survival(outputs, kind.value)
     if for_callable:  # it gets y as given, and has its own view of what is valid
         values = [output.values for output in outputs]
         classes = [output.levels or [] for output in outputs]
@@ -85,10 +93,10 @@ def read_target(y: Any, task: str, for_callable: bool) -> Target:
 def read_labels(column: Any, name: str) -> Cells:
     """Read an array or a narwhals series as a category, whatever it holds."""
     cells = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
-    return labels_from_objects(cells, name)
+    return merge_padded(labels_from_objects(cells, name))
 
 
-def _read_output(column: Any, reads_text: bool) -> Cells:
+def _read_output(column: Any, reads_text: bool, position: Callable[[int], int]) -> Cells:
     """Read a column of y. With `reads_text`, text of many levels may spell amounts."""
     dtype = column.dtype
     if isinstance(column, np.ndarray):
@@ -114,11 +122,12 @@ def _read_output(column: Any, reads_text: bool) -> Cells:
         cells = interpret_categorical(labels, "y")
     else:
         cells = interpret(labels, "y", _MIN_ROWS_PER_SPELT_CLASS)
-    if len(unread := labels.values[np.isnan(cells.values)]):
+    if len(unread := np.flatnonzero(np.isnan(cells.values))):
         raise ValueError(
             f"y holds amounts, but {len(unread)} of its cells are not, such as "
-            f"{levels[int(unread[0])]!r}. Drop or correct those rows. If y holds classes, pass "
-            'them as text, with task="classification".'
+            f"{levels[int(labels.values[unread[0]])]!r} in row {position(unread[0])}. Drop or "
+            "correct those rows. If y holds classes, pass them as text, with "
+            'task="classification".'
         )
     _check_finite(cells.values)
     return cells
@@ -156,8 +165,8 @@ def _as_numbers(output: Cells) -> np.ndarray:
 
 def _as_number(level: Any) -> float:
     try:
-        return float(level)
-    except (TypeError, ValueError):
+        return float(level.translate(MINUS_SIGNS) if isinstance(level, str) else level)
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(
             f"y holds labels such as {level!r}, but the task is regression. Pass numbers, or "
             'classes alone with task="classification".'

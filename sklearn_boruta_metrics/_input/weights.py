@@ -11,7 +11,7 @@ def check_weights(weights: ArrayLike, length: int, name: str = "sample_weight") 
         if checked.dtype.kind == "c":  # NumPy would drop the imaginary parts
             raise TypeError("Complex data not supported.")
         checked = checked.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
     if checked.shape != (length,):
         raise ValueError(f"{name} has shape {checked.shape}, but must have shape {(length,)}.")

@@ -12,6 +12,7 @@ from .._statistics.least_squares import LeastSquares, Terms
 _ROWS_PER_TERM = 10  # curves and products may use up a tenth of the rows' degrees of freedom
 _MAX_PIECES = 24
 _MAX_CURVE_TERMS = 1000  # of all the covariates together: the fit's time grows as their square
+_NEGLIGIBLE = 1e-290  # of the largest value: any larger ones differ by a normal float
 _TRACKING = 0.2  # the share of a column that covariates must explain for it to be adjusted
 
 
@@ -76,7 +77,11 @@ def with_gaps_filled(values: np.ndarray) -> np.ndarray:
 
 def _terms(cells: Cells, n_pieces: int, degree: int) -> Terms:
     """Return a term per level or, for many numbers, a spline's terms and one for the gaps."""
-    values, is_finite = cells.values, np.isfinite(cells.values)
+    is_finite = np.isfinite(cells.values)
+    # A spline divides by the distances between its knots, which must not be subnormal.
+    _, exponent = np.frexp(np.abs(cells.values[is_finite]).max(initial=0))
+    values = np.ldexp(cells.values, -exponent)
+    values[np.abs(values) < _NEGLIGIBLE] = 0
     levels = np.where(is_finite, values, np.inf)
     if cells.levels is not None or len(np.unique(levels)) <= n_pieces + degree + 1:
         return Terms.of_levels(factorize(levels)[0])

@@ -148,3 +148,18 @@ def test_one_time_is_one_number_in_any_unit(rng):
 def test_the_year_9999_may_stand_beside_nanoseconds():
     X = np.array([[pd.Timestamp(dt.datetime(9999, 1, 1))], [pd.Timestamp(10**9 + 1)]])
     np.testing.assert_allclose(read_table(X).read(range(1)).values, [[253_370_764_800, 1]])
+
+
+def test_a_date_is_one_number_in_any_container():
+    moment = pd.Series(pd.to_datetime(["2024-07-01"]))
+    zoned = moment.dt.tz_localize("UTC").dt.tz_convert("America/Lima")
+    columns = [pa.array(moment.dt.date, dtype) for dtype in (pa.date32(), pa.date64())]
+    for unit in ("s", "ms", "us", "ns"):
+        columns += [pa.array(each.dt.as_unit(unit)) for each in (moment, zoned)]
+    columns += [column.dictionary_encode() for column in columns]
+    X = pa.table(columns, names=list(map(str, range(len(columns)))))
+    as_pandas = X.to_pandas()
+    for variant in (X, as_pandas, as_pandas.to_numpy(), pl.from_arrow(X.select(range(10)))):
+        block = read_table(variant).read(range(variant.shape[1]))
+        assert (block.values == 1_719_792_000).all()
+        assert [cells.is_date for cells in block.times.values()] == [True] * variant.shape[1]

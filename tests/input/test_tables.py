@@ -17,7 +17,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import StandardScaler
 
-from helpers import assert_same_fit, chosen, fit
+from helpers import assert_same_fit, chosen, correlation, fit
 from rates import assert_finds
 from sklearn_boruta_metrics import BorutaSelector
 
@@ -219,12 +219,50 @@ def test_any_column_names(table, names):
             r"'age' of X mixes numbers \(1\) and text \('young'\)",
         ),
         (pd.DataFrame({"wave": [1j, 2, 3, 4]}), "Complex.*'wave'"),
-        (pl.LazyFrame({"a": [1, 2, 3, 4]}), "collect"),
+        (pl.LazyFrame({"a": [1, 2, 3, 4]}), "polars LazyFrame.* collect"),
+        (pa.record_batch({"a": [1, 2, 3, 4]}), r"pyarrow\.table"),
+        (pd.DataFrame({"n": [1, 2, 3, 10**400]}, dtype=object), "'n' of X holds a number beyond"),
+        (np.array([[1], [pd.NA], [3], [10**400]]), "'x0' of X holds a number beyond"),
     ],
 )
 def test_an_ambiguous_table_is_refused_by_name(X, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fit(X, [0, 1, 0, 1])
+
+
+def test_a_dask_frame_is_refused(table):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(pd.DataFrame(table[0]), 2)
+    with pytest.raises(TypeError, match=r"dask.* compute"):
+        fit(frame, table[1])
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight"])
+def test_a_number_too_large_for_a_float_is_refused_by_name(name):
+    with pytest.raises(ValueError, match=f"^{name} .* float"):
+        fit(np.eye(4), **{"y": [0, 1, 0, 1], name: [1, 2, 3, 10**400]})
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_a_covariate_may_be_subnormal(rng, share):
+    X = rng.normal(size=(300, 4))
+    y = X[:, 0] + X[:, 1]
+    X[: int(300 * share), 1] *= 1e-320
+    assert chosen(fit(X, y, covariates=1)) >= {0, 1}
+
+
+def test_a_callable_takes_arrows_string_views(table):
+    X, y = table
+    words = np.where(X[:, 1] > 0, "up", "down")
+    frame = pl.DataFrame({"a": X[:, 0], "b": words, "c": pl.Series(words, dtype=pl.Categorical)})
+    views = pa.table(frame)
+    assert views["b"].type == pa.string_view()
+
+    def importance(cells, target, sample_weight):
+        codes = [pd.factorize(np.array(column.to_pylist()), sort=True)[0] for column in cells]
+        return correlation(np.transpose(codes), target)
+
+    selected = fit(views, y, np.arange(300) % 9 > 0, importance=importance).transform(views)
+    assert selected.equals(views)
 
 
 @pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from helpers import assert_same_fit, chosen, fit
@@ -36,6 +37,11 @@ def target_of(y, task="auto", weights=None, for_callable=False):
         lambda y: pd.DataFrame({"categories": y}),
         lambda y: pl.Series(np.where(y, "a", "b")),
         lambda y: y[:, None],
+        lambda y: np.where(y, np.resize(["fire", "fire   ", " fire"], len(y)), "flood"),
+        pa.array,
+        lambda y: pa.chunked_array([y[:9], y[9:]]),
+        lambda y: pa.table({"y": np.where(y, "a", "b")})["y"].cast(pa.string_view()),
+        lambda y: pa.array(y).dictionary_encode(),
     ],
 )
 def test_every_spelling_of_two_classes_gives_one_result(table, convert):
@@ -211,6 +217,72 @@ def test_an_event_and_a_time_are_survival(y):
 def test_a_bad_survival_target_is_refused(fields, task, message):
     with pytest.raises(ValueError, match=message):
         target_of(np.rec.fromarrays(fields), task)
+
+
+PAIRS = {
+    "pandas": lambda event, time: pd.DataFrame({"event": event, "time": time}),
+    "polars": lambda event, time: pl.DataFrame({"time": time, "event": event.astype(int)}),
+    "arrow": lambda event, time: pa.table({"event": event, "time": (1000 * time).astype("m8[ms]")}),
+    "list": lambda event, time: list(zip(event.tolist(), time.tolist(), strict=True)),
+    "1 and 2": lambda event, time: np.c_[time, 1 + event],
+    "words": lambda event, time: pd.DataFrame({"dead": np.where(event, "Yes", "No"), "time": time}),
+}
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_two_columns_are_survival_only_if_the_task_says_so(rng, pair):
+    event, time = rng.random(100) < 0.5, rng.integers(1, 900, 100).astype(float)
+    y = PAIRS[pair](event, time)
+    target = target_of(y, "survival", weights=np.arange(100))
+    assert target.kind is Kind.SURVIVAL
+    np.testing.assert_array_equal(target.values, [event[1:], time[1:]])
+    with pytest.raises(ValueError, match=r'task="survival" .* task="regression"'):
+        target_of(y)
+    assert target_of(y, for_callable=True).kind is Kind.AMOUNTS
+
+
+def test_other_pairs_of_outputs_are_not_doubted(rng):
+    flag, amount = rng.integers(2, size=100), rng.normal(size=100)
+    assert target_of(np.c_[flag, amount]).kind is Kind.AMOUNTS
+    assert target_of(np.c_[flag, np.exp(amount)], "regression").kind is Kind.AMOUNTS
+    assert target_of(np.c_[flag, np.arange(100) % 3]).kind is Kind.CLASSES
+    with pytest.raises(ValueError, match=r"a boolean event.*'dead'"):
+        target_of(pd.DataFrame({"status": ["dead", "alive"], "time": [3, 4]}), "survival")
+    with pytest.raises(ValueError, match="event 'status' of y is missing"):
+        target_of(pd.DataFrame({"status": [1, 0, None], "time": [3, 4, 5]}), "survival")
+
+
+@pytest.mark.parametrize("container", [pa.array, lambda cells: pa.chunked_array([cells])])
+def test_arrow_columns_go_with_x(table, container):
+    (X, y), groups, weights = table, (np.arange(300) // 6).astype(str), np.arange(300) % 5
+    assert_same_fit(
+        fit(X, container(y), container(weights), container(groups), maxRuns=12),
+        fit(X, y, weights, groups, maxRuns=12),
+    )
+
+
+@pytest.mark.parametrize(
+    "container", [pd.DataFrame, pl.from_pandas, pa.table, pd.DataFrame.to_numpy]
+)
+@pytest.mark.parametrize("rows", [[100], [100, 170, 299]])
+def test_a_repeated_header_is_refused_with_its_row(table, container, rows):
+    X = pd.DataFrame(table[0]).add_prefix("size ").assign(constant=1).astype(str)
+    X.iloc[rows] = X.columns
+    for y in (np.where(table[1], "a", "b"), table[1].astype(int), table[0][:, 0]):
+        y = y.astype(str).astype(object)
+        y[rows] = "outcome"
+        with pytest.raises(ValueError, match=r"(?i)row 100") as error:
+            fit(container(X), y, np.arange(300))
+        assert "'outcome'" in str(error.value)
+
+
+def test_a_header_is_known_by_its_names_or_by_standing_alone():
+    X = pd.DataFrame({"colour": ["red", "blue", "colour"], "size": ["big", "big", "size"]})
+    with pytest.raises(ValueError, match=r"Row 2 of X .* \['colour', 'size'\]"):
+        read_dataset(read_table(X), ["a", "b", "kind"])
+    gaps = np.array([["1", "2"], ["3", "4"], ["?", "n/a"], ["5", "6"], ["low", "high"]], object)
+    for rows in ([0, 1, 2, 2], [0, 1, 4, 3]):
+        assert read_dataset(read_table(gaps[rows]), list("abcc")).target.kind is Kind.CLASSES
 
 
 @pytest.fixture
