@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .frames import convert_pandas_objects
-from .text import ROWS_TO_LEARN_A_LEVEL, Text, read_text
+from .text import ROWS_TO_LEARN_A_LEVEL, Text, may_hold_values, read_text, spell
 from .times import array_seconds, is_date, is_time_type, seconds
 
 _NUMBERS = (Real, Decimal, np.bool_)
@@ -186,9 +186,11 @@ def _as_floats(numbers: list[Any], label: str) -> np.ndarray:
 
 def _read_spellings(labels: Cells, label: str, rows_per_code: int = 2) -> Cells | None:
     levels = labels.levels or []
+    if not may_hold_values(levels):
+        return None
     is_text = set(map(type, levels)) == {str}
     text = Text(
-        levels if is_text else list(map(_spell, levels)),
+        levels if is_text else list(map(spell, levels)),
         labels.values,
         may_be_codes=rows_per_code * len(levels) <= len(labels.values),
         has_values=not is_text and _kinds(levels) != {"text"},
@@ -196,10 +198,6 @@ def _read_spellings(labels: Cells, label: str, rows_per_code: int = 2) -> Cells 
     if (reading := read_text(text, label)) is None:
         return None
     return labels.mapped(reading.values, reading.is_time, reading.is_date)
-
-
-def _spell(level: Any) -> str:
-    return level.decode(errors="replace") if isinstance(level, bytes) else str(level)
 
 
 def _kinds(cells: list[Any]) -> set[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .spellings import FEW_ODD_CELLS, WEEKDAY, YEAR
+from .spellings import FEW_ODD_CELLS, MONTH, WEEKDAY, YEAR
 from .times import seconds
 
 MINUS_SIGNS = str.maketrans("\u2212\u2013", "--")
@@ -37,6 +37,7 @@ _CLOCK = re.compile(
     r"(?<!\d)(\d{1,3}):([0-5]\d)(?::([0-5]\d))?(?:[.,](\d+))?(?![:\d])(?: ?([APap])\.?[Mm]\.?)?"
     r"(?: ?(?:Z|UTC|[A-Z]{1,3}T))?(?: ?([-+])([01]\d)(?::?(\d\d))?)?"
 )
+_may_be_date = re.compile(rf"/|[-.年] ?\d+[-.月]|{MONTH}").search
 _as_days = re.compile(r"(-?\d+) days?,? \+?").match
 _without_extras = re.compile(rf"^{WEEKDAY}|(?<=\d)(?:st|nd|rd|th|T)\b|(?<=[Ss]ep)t\b| at\b").sub
 _fields = re.compile(r"\d+|[^-/.,\s\d]+").findall
@@ -66,13 +67,15 @@ def parse_numbers(cells: list[str]) -> Reading:
 def parse_dates(cells: list[str]) -> Reading:
     """Parse dates, with or without a time, in the one order of day, month and year that fits."""
     values = _parse(cells, _iso_date)
-    places = np.flatnonzero(np.isnan(values))
-    others, day = [cells[place] for place in places.tolist()], cache(_day_in_each_order)
-    readings = np.array([_date_in_each_order(cell, day) for cell in others]).reshape(-1, 3).T
-    n_fitting, doubt = np.count_nonzero(~np.isnan(readings), axis=1), ""
-    # A few dates among others in ISO 8601 say too little about their order.
-    if n_fitting.max() > min(FEW_ODD_CELLS, len(cells) - len(others)):
-        values[places], doubt = _choose_order(readings, n_fitting, others)
+    places, doubt = np.isnan(values).nonzero()[0].tolist(), ""
+    n_iso = len(cells) - len(places)
+    if places := [place for place in places if _may_be_date(cells[place])]:
+        others, day = [cells[place] for place in places], cache(_day_in_each_order)
+        readings = np.array([_date_in_each_order(cell, day) for cell in others]).T
+        n_fitting = (~np.isnan(readings)).sum(axis=1)
+        # A few dates among others in ISO 8601 say too little about their order.
+        if n_fitting.max() > min(FEW_ODD_CELLS, n_iso):
+            values[places], doubt = _choose_order(readings, n_fitting, others)
     return Reading(values, is_time=True, is_date=True, doubt=doubt)
 
 
@@ -81,7 +84,7 @@ def parse_clocks(cells: list[str]) -> Reading:
     values = _parse(cells, _clock)
     short = [place for place, cell in enumerate(cells) if cell.count(":") == 1]
     # Past hour 24, or with a fraction, two fields are minutes and seconds.
-    if (values[short] >= 25 * 3600).any() or (values[short] % 60 > 0).any():
+    if short and ((values[short] >= 25 * 3600) | (values[short] % 60 > 0)).any():
         minutes, fractions = np.divmod(values[short], 60)
         values[short] = minutes + fractions
     return Reading(values, is_time=True)
@@ -167,6 +170,8 @@ def _choose_order(
 
 
 def _clock(cell: str) -> float:
+    if cell[2:6:3] == "::" and cell < "24" and not cell[8:].strip(".0123456789"):
+        return seconds(dt.time.fromisoformat(cell))  # the usual form, several times faster
     if "day" in cell and (days := _as_days(cell)):
         return 86_400 * int(days[1]) + _clock(cell[days.end() :])
     clock = _CLOCK.fullmatch(cell)

@@ -28,10 +28,10 @@ _AMOUNT = (
 
 YEAR = r"(?:1[5-9]|2[01]|99)\d\d"
 WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? "
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # A month in another language, a month with its day or its year, and a duration in units.
 _TIME = (
-    rf"\d\d?\.? [^\W\d]{{3,9}}\.? {YEAR}(?:,? [\d:]+)?|{_MONTH}[- ]\d\d"
+    rf"\d\d?\.? [^\W\d]{{3,9}}\.? {YEAR}(?:,? [\d:]+)?|{MONTH}[- ]\d\d"
     r"|\d{1,3} ?[dhm][a-z]*(?: \d\d? ?[hms][a-z]*){1,3}"
 )
 
@@ -40,7 +40,7 @@ _as_time = re.compile(_TIME).fullmatch
 _is_like_a_phone_number = re.compile(r"\+?\d{3}(?:[ .]\d{3})+").fullmatch
 # Most names fail this at once. It lets through all that might be parsed or refused.
 may_be_value = re.compile(
-    rf"\W*(?:{WEEKDAY})?(?:\d|{_CURRENCY}|{_ABBREVIATION}|{_MONTH}[A-Za-z]{{0,6}}\W{{0,3}}\d)"
+    rf"\W*(?:{WEEKDAY})?(?:\d|{_CURRENCY}|{_ABBREVIATION}|{MONTH}[A-Za-z]{{0,6}}\W{{0,3}}\d)"
 ).match
 is_gap_marker = re.compile(r"[\W0]*|#[A-Z].*|(?i:n\W?a\W?|nan|nat|null|none|missing)").fullmatch
 

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,9 @@ _SAMPLE_PLACES = [step * (1 + math.sqrt(5)) / 2 % 1 for step in range(_SAMPLE_SI
 _has_digit = re.compile(r"\d").search
 _is_like_a_code = re.compile(r"[A-Z]\D{0,12}\d|\d[A-Z]|\d[-/_]\d").search
 # 3.10, 007, 12E3 and a day's shift; but not -0.0 or 7e-2, which only arithmetic writes.
-_parses_by_chance = re.compile(r"\+?[\d.]+(?:[eE]\d+)?|\S+[ T]\d\d?:\d\d-\d\d:\d\d").fullmatch
+_parses_by_chance = re.compile(
+    r"\+?[\d.]+(?:[eE]\d+)?|.*[ T]\d+:\d\d(?::\d\d-\d\d:|-)\d\d:\d\d"
+).fullmatch
 _without_digits = re.compile(r"\d+").sub
 
 
@@ -64,10 +67,18 @@ class Text:
         return len(self.levels) <= _FEW_LEVELS
 
 
+def spell(level: Any) -> str:
+    """Return a cell of any type as text."""
+    return level.decode(errors="replace") if isinstance(level, bytes) else str(level)
+
+
+def may_hold_values(levels: list[Any]) -> bool:
+    """Tell from a few distinct cells whether a column is worth parsing."""
+    return any(map(may_be_value, map(spell, _sample(levels, _GLANCE_SIZE))))
+
+
 def read_text(text: Text, label: str) -> Reading | None:
     """Read a column's distinct cells as values, or return None if they are a category's levels."""
-    if not any(map(may_be_value, _sample(text.levels, _GLANCE_SIZE))):
-        return None
     if (reading := _parse(text)) is None:
         return None
     unread = np.flatnonzero(np.isnan(reading.values)).tolist()
@@ -84,7 +95,7 @@ def read_text(text: Text, label: str) -> Reading | None:
     return None if _merges_labels(text, reading.values) else reading
 
 
-def _sample(levels: list[str], size: int) -> list[str]:
+def _sample(levels: list[Any], size: int) -> list[Any]:
     n_levels = len(levels)
     if n_levels <= size:
         return levels
@@ -93,23 +104,23 @@ def _sample(levels: list[str], size: int) -> list[str]:
 
 def _parse(text: Text) -> Reading | None:
     """Parse the column as a sample suggests, or return None if it plainly holds something else."""
-    sample, readings = [level.strip() for level in _sample(text.levels, _SAMPLE_SIZE)], {}
+    sample = [level.strip() for level in _sample(text.levels, _SAMPLE_SIZE)]
+    readings, n_read = {}, {}
     for parse in (parse_numbers, parse_dates, parse_clocks):
         readings[parse] = parse(sample)
-        if 2 * _count(readings[parse]) > len(sample):
+        n_read[parse] = sum(map(math.isfinite, readings[parse].values.tolist()))
+        if 2 * n_read[parse] > len(sample):
             break
     else:
-        parse = max(readings, key=lambda parse: _count(readings[parse]))
-        is_value = ~np.isnan(readings[parse].values) | list(map(is_spelt_value, sample))
-        if 4 * is_value.sum() < len(sample):
+        parse = max(n_read, key=n_read.__getitem__)
+        is_value = ~np.isnan(readings[parse].values)
+        if not text.has_few_levels:  # or else they would not be refused
+            is_value |= list(map(is_spelt_value, sample))
+        if 4 * np.count_nonzero(is_value) < len(sample):
             return None
     if parse is parse_numbers and _are_plainly_tickets(sample):
         return None
     return readings[parse] if len(text.levels) <= _SAMPLE_SIZE else parse(text.cells)
-
-
-def _count(reading: Reading) -> int:
-    return int(np.count_nonzero(~np.isnan(reading.values)))
 
 
 def _are_plainly_tickets(sample: list[str]) -> bool:

@@ -41,7 +41,9 @@ def seconds(time: Any) -> float:
     if isinstance(time, dt.date):
         return (time - _EPOCH.date()).total_seconds()
     if isinstance(time, dt.time):
-        return seconds(dt.datetime.combine(_EPOCH, time))
+        clock = 3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6
+        offset = time.utcoffset()
+        return clock - offset.total_seconds() if offset else clock
     if isinstance(time, dt.timedelta):
         return time.total_seconds()
     if isinstance(time, _NUMPY_TYPES):

@@ -311,6 +311,8 @@ FORMS = [
     lambda a, b: f"{2000 + a}-{a + 1:02}",
     lambda a, b: f"{a:02}:00-{b:02}:00",
     lambda a, b: f"2024-01-01 {a:02}:00-{b:02}:00",
+    lambda a, b: f"{a:02}:00:00-{b:02}:00:00",
+    lambda a, b: f"2024-01-01T{a:02}:00:00-{b:02}:00:00",
     lambda a, b: f"{a}/{b}/2020",
     lambda a, b: f"{a}:{5 * b:02}",
     lambda a, b: f"{a + 24 * b}",
