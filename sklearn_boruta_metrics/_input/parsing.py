@@ -38,7 +38,7 @@ _CLOCK = re.compile(
     r"(?: ?(?:Z|UTC|[A-Z]{1,3}T))?(?: ?([-+])([01]\d)(?::?(\d\d))?)?"
 )
 _may_be_date = re.compile(rf"/|[-.年] ?\d+[-.月]|{MONTH}").search
-_as_days = re.compile(r"(-?\d+) days?,? \+?").match
+_as_days = re.compile(r"(-?\d{1,9}) days?,? \+?").match
 _without_extras = re.compile(rf"^{WEEKDAY}|(?<=\d)(?:st|nd|rd|th|T)\b|(?<=[Ss]ep)t\b| at\b").sub
 _fields = re.compile(r"\d+|[^-/.,\s\d]+").findall
 _is_year = re.compile(YEAR).fullmatch
