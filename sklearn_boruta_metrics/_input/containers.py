@@ -44,6 +44,9 @@ def take(data: Any, *, rows: Any = slice(None), columns: Any = None) -> Any:
         frame = nw.from_native(data, eager_only=True)
         if columns is not None and not len(columns):
             return _without_columns(frame.to_native())
+        if columns is not None and nw.dependencies.is_polars_dataframe(data):
+            # Indexing would rename a column whose name is empty.
+            return data.select(nw.dependencies.get_polars().nth(list(map(int, columns))))
         return (frame[rows] if columns is None else frame[:, columns]).to_native()
     if isinstance(data, list | tuple):
         return [data[row] for row in rows]

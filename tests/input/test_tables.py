@@ -201,8 +201,8 @@ def test_any_column_names(table, names):
     X, y = pd.DataFrame(table[0][:, :3], columns=names), table[1]
     frames = [X, pl.from_pandas(X)] if all(isinstance(name, str) for name in names) else [X]
     for frame in frames:
-        selector = fit(frame, y)
-        assert list(selector.transform(frame).columns) == names[: 2 + selector.support_[2]]
+        selector = fit(frame, y, min_features=3)
+        assert list(selector.transform(frame).columns) == names
         assert set(selector.summary().index) == set(names)
         with pytest.raises((ValueError, TypeError), match=r"order|string names"):
             selector.transform(X.iloc[:, ::-1])
