@@ -1,9 +1,12 @@
 """How every kernel is compiled, and the random numbers that kernels draw."""
 
+import os
+import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any, TypeVar
 
 import numba
@@ -26,19 +29,35 @@ def kernel(function: F) -> F:
     # Numba notices a change only in the kernel's own file, but it names the cache after this.
     function.__qualname__ += f"_{_sources_checksum():08x}"
     try:
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
-    except RuntimeError:
-        # No directory is writable. Setting NUMBA_CACHE_DIR brings the cache back.
+        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+        if numba.extending.is_jitted(compiled):
+            _check_writable(compiled.stats.cache_path)  # for a zip file, Numba does not
+    except (OSError, RuntimeError):
+        # No directory is writable. Outside a zip file, NUMBA_CACHE_DIR brings the cache back.
         return numba.njit(function, nogil=True, **_OPTIONS)
+    return compiled
+
+
+def _check_writable(directory: str) -> None:
+    os.makedirs(directory, exist_ok=True)
+    tempfile.TemporaryFile(dir=directory).close()
 
 
 @cache
 def _sources_checksum() -> int:
     """Sum up every file that compiled code can come from."""
-    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
+    sources = _sources(files(__name__.partition(".")[0]))
     return zlib.crc32(
         b"".join(code for code in sources if b"@kernel" in code or b"@subroutine" in code)
     )
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=str):
+        if entry.name.endswith(".py"):
+            yield entry.read_bytes()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _sources(entry)
 
 
 def subroutine(function: F) -> F:

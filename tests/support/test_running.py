@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sklearn_boruta_metrics
-from helpers import assert_same_fit, fit
+from helpers import assert_same_fit, fit, thorough
 
 NO_CACHE = """
 import numba.core.caching, numpy as np
@@ -95,22 +95,44 @@ def test_the_scale_of_the_weights_does_not_matter(table, weight):
     assert_same_fit(fit(*table, np.full(300, weight)), fit(*table, np.ones(300)))
 
 
-def test_a_change_to_a_shared_file_recompiles_the_kernels(tmp_path):
-    package = Path(sklearn_boruta_metrics.__file__).parent
-    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / package.name / "__init__.py").write_text("")  # spares importing scikit-learn
-    code = """
-import numpy as np
-from sklearn_boruta_metrics._rows.shuffles import Shuffler
-from sklearn_boruta_metrics._rows.structure import RowStructure
-print(Shuffler(RowStructure(), 30).donors(7, 0))
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, with nothing compiled."""
+    original = Path(sklearn_boruta_metrics.__file__).parent
+    copy = tmp_path / "source" / original.name
+    shutil.copytree(original, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    (copy / "__init__.py").write_text("")  # spares importing scikit-learn
+    return copy
+
+
+def shuffle_with(package, home, is_zipped):
+    path = package.parent
+    if is_zipped:
+        path = shutil.make_archive(path, "zip", path)
+    code = f"""
+import sys
+sys.path.insert(0, {str(path)!r})
+from sklearn_boruta_metrics._rows import shuffles, structure
+assert shuffles.__file__.startswith(sys.path[0])
+print(shuffles.Shuffler(structure.RowStructure(), 30).donors(7, 0))
 """
-    before = python(code, tmp_path)
-    source = tmp_path / package.name / "_support" / "jit.py"
+    result = python(code, HOME=str(home), XDG_CACHE_HOME=str(home))
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("is_zipped", [False, *thorough(True)])
+def test_a_change_to_a_shared_file_recompiles_the_kernels(package, tmp_path, is_zipped):
+    before = shuffle_with(package, tmp_path, is_zipped)
+    source = package / "_support" / "jit.py"
     source.write_text(source.read_text().replace("1442695040888963407", "144269504088896341"))
-    after = python(code, tmp_path)
-    assert before.returncode == after.returncode == 0
-    assert before.stdout != after.stdout
+    assert shuffle_with(package, tmp_path, is_zipped) != before
+
+
+@pytest.mark.thorough
+def test_a_zip_file_needs_no_writable_home(package):
+    # Nobody, not even root, can make a directory inside a file.
+    assert shuffle_with(package, package / "__init__.py", is_zipped=True)
 
 
 def test_nothing_heavy_loads_before_a_fit_which_names_a_disabled_compiler():
