@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import GroupKFold, check_cv, cross_validate
 from sklearn.utils import get_tags, indexable
 
+from .._importance.models.boosters import with_boosters_wrapped
 from .._input.containers import take
 from .._input.weights import check_weights
 from .._metrics.arguments import as_matrix, check_count, check_rows
 from .._reporting.stability import has_selector, selection_stability
-from .._support.metadata import check_takes_weights, routed
+from .._support.metadata import Relay, check_takes_weights
 from .._support.optional import require
 from .bootstrap import group_codes
 from .criteria import MetricChoices, choose
@@ -51,9 +53,9 @@ def cross_validated_report(
         As in scikit-learn, but a number of folds, or None, means `GroupKFold` when there are
         `groups`.
     sample_weight : array-like of shape (rows,), default=None
-        Weighs the scores, and reaches every step whose ``fit`` takes it.
+        Weighs the scores, and reaches every step and inner scorer that takes it.
     groups : array-like of shape (rows,), default=None
-        Reaches the splitter, and every step whose ``fit`` takes it.
+        Reaches the splitter, and every step and inner splitter that takes it.
     metrics : list or dict, default=None
         Our metrics' names, and any functions of ``(y_true, y_pred)``; a dict gives them labels.
         By default, all of ours but "adjusted_r2". "mase" gets each fold's training target, in
@@ -97,18 +99,19 @@ def cross_validated_report(
 
     scores, columns_kept = {}, {}
     for name, model in models.items():
-        with routed(model, weights, groups) as (requesting, metadata):
-            fitted = cross_validate(
-                requesting,
+        with config_context(enable_metadata_routing=False):
+            relays = cross_validate(
+                Relay(with_boosters_wrapped(model)),
                 X,
                 y,
                 cv=splits,
-                params=metadata,
+                params={"sample_weight": weights, "groups": groups},
                 scoring=_no_score,
                 n_jobs=n_jobs,
                 return_estimator=True,
                 error_score="raise",
             )["estimator"]
+        fitted = [relay.model for relay in relays]
         predictions = [_predict(fitted[fold], X, *splits[fold]) for fold in scorer.splits]
         with naming(name):
             scores[name] = scorer.score(predictions)

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 
@@ -40,6 +41,8 @@ def parts(model: Any) -> Iterator[Any]:
 
 def replace_inner_models(wrapper: Any, replace: Callable[[Any], Any]) -> Any:
     """Return a shallow copy that has ``replace(model)`` for each model among its parameters."""
+    if isinstance(wrapper, FrozenEstimator):  # its model is never fitted, nor cloned
+        return wrapper
     copied = copy.copy(wrapper)
     for name, value in vars(wrapper).items():
         if "_" not in (name[0], name[-1]):

@@ -1,6 +1,7 @@
 """Give LightGBM, XGBoost and CatBoost what they expect from the caller of their ``fit``."""
 
-import copy
+from collections.abc import Sequence
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._input.containers import take
-from ..._support.metadata import Proxy
+from ..._support.metadata import Relay
 from ..._support.optional import require
 from ..._support.pipelines import replace_inner_models
 from .holdout import hold_out
@@ -22,40 +23,45 @@ def with_boosters_wrapped(model: Any) -> Any:
     """Return a shallow copy in which a `Booster` stands for each model of those libraries."""
     if booster_library(model):
         return Booster(model)
+    if isinstance(model, Booster):
+        return model
     return replace_inner_models(model, with_boosters_wrapped)
 
 
-class Booster(Proxy):
+class Booster(Relay):
     """Names CatBoost's categories, and keeps some training rows for early stopping.
 
     Both depend on the table that reaches the model, which a wrapper may have cut or transformed.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    text_columns_: Sequence[int] = ()
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, **others: Any
+    ) -> Self:
         """Fit the model."""
-        self.text_columns_ = _text_columns(X) if booster_library(self.model) == "catboost" else []
+        is_catboost = booster_library(self.model) == "catboost"
+        self.text_columns_ = _text_columns(X) if is_catboost and not _typed(self.model) else []
         X, y = self.readable(X), np.asarray(y)
-        arguments: dict[str, Any] = (
-            {"cat_features": self.text_columns_} if self.text_columns_ else {}
-        )
+        if self.text_columns_:
+            others["cat_features"] = self.text_columns_
         if _stops_early(self.model):
+            seeds = current(self.model, "seed").values()
             is_validation = hold_out(
                 np.arange(len(y)) if groups is None else groups,
                 list(y.reshape(len(y), -1).T) if is_classifier(self.model) else [],
                 _VALIDATE_EVERY,
-                np.random.default_rng(list(current(self.model, "seed").values())),
+                np.random.default_rng([seed for seed in seeds if isinstance(seed, int)]),
             )
-            (X, y, sample_weight), validation = (
-                [None if data is None else take(data, rows=rows) for data in (X, y, sample_weight)]
+            per_row = X, y, sample_weight, groups
+            (X, y, sample_weight, groups), validation = (
+                [None if data is None else take(data, rows=rows) for data in per_row]
                 for rows in (np.flatnonzero(~is_validation), np.flatnonzero(is_validation))
             )
-            arguments |= self._validation_arguments(*validation)
-        if sample_weight is not None:
-            arguments["sample_weight"] = sample_weight
-        self.model.fit(X, y, **arguments)
-        return self
+            others |= self._validation_arguments(*validation[:3])
+        return super().fit(X, y, sample_weight, groups, **others)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the model's own score."""
         return super().score(self.readable(X), y, sample_weight)
 
@@ -73,7 +79,8 @@ class Booster(Proxy):
         library = booster_library(self.model)
         if library == "catboost":
             pool = require("catboost", "test-models").Pool
-            return {"eval_set": pool(X, y, cat_features=self.text_columns_, weight=weights)}
+            types = _typed(self.model) or {"cat_features": self.text_columns_}
+            return {"eval_set": pool(X, y, weight=weights, **types)}
         if library == "xgboost":
             return {"eval_set": [(X, y)], "sample_weight_eval_set": [weights], "verbose": False}
         if has_fit_parameter(self.model, "eval_X"):  # LightGBM 4.7 deprecates eval_set
@@ -82,12 +89,22 @@ class Booster(Proxy):
 
     def __getattr__(self, name: str) -> Any:
         found = super().__getattr__(name)
-        return (lambda X: found(self.readable(X))) if name in _READERS else found
+        if name not in _READERS:
+            return found
+        return wraps(found)(lambda X, **options: found(self.readable(X), **options))
 
     def __sklearn_clone__(self) -> Self:
-        # `clone` refuses a CatBoost model with a list or a dict among its parameters.
-        parameters = copy.deepcopy(self.model.get_params(deep=False))
-        return type(self)(type(self.model)(**parameters))
+        if booster_library(self.model) != "catboost":
+            return super().__sklearn_clone__()
+        # `clone` refuses a list or a dict among its parameters, as `get_params` copies them.
+        return type(self)(type(self.model)(**self.model.get_params()))
+
+
+def _typed(model: Any) -> dict[str, Any]:
+    """Return the settings in which a CatBoost model already says which columns are no numbers."""
+    settings = model.get_params()
+    names = "cat_features", "text_features", "embedding_features"
+    return {name: settings[name] for name in names if len(settings.get(name, ()))}
 
 
 def _stops_early(model: Any) -> bool:

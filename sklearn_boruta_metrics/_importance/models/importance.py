@@ -12,8 +12,9 @@ from ..._input.dataset import Dataset
 from ..._input.table import Table
 from ..._input.target import Kind, Target
 from ..._rows.structure import RowStructure
-from ..._support.metadata import check_takes_weights, routed, unproxied
+from ..._support.metadata import Relay, check_takes_weights
 from ..._support.optional import require
+from ..._support.proxy import unproxied
 from ..columns import Columns
 from ..function import check_importances
 from ..relative import RelativeImportance
@@ -87,10 +88,9 @@ class ModelImportance(RelativeImportance):
 
     def _fit(self, training: Rows, rng: np.random.Generator) -> Any:
         X, y, weights, groups = training
-        seeded = seeded_clone(self.model, rng)
-        with self._explaining_failure(), routed(seeded, weights, groups) as (model, metadata):
-            model.fit(X, y, **metadata)
-        return model
+        relay = Relay(seeded_clone(self.model, rng))
+        with self._explaining_failure():
+            return relay.fit(X, y, weights, groups).model
 
     def _loss(
         self, model: Any, held_out: Rows, X: Any, is_held_out: np.ndarray, rng: np.random.Generator

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from ..._support.metadata import unproxied
 from ..._support.optional import require
 from ..._support.pipelines import steps
+from ..._support.proxy import unproxied
 from ..containers import permuted_copies
 from .boosters import Booster
 from .libraries import booster_library

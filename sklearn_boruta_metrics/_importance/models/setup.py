@@ -13,10 +13,11 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.frozen import FrozenEstimator
 
 from ..._input.target import Kind
-from ..._support.metadata import Proxy, unproxied
 from ..._support.pipelines import inner_models, parts, steps
+from ..._support.proxy import Proxy, unproxied
 from ..content import content_digest
 from .boosters import with_boosters_wrapped
 from .libraries import current, spellings
@@ -44,12 +45,14 @@ def prepare_model(estimator: Any, n_trees: int | None, single_thread: bool) -> A
 
 
 def for_shap(model: Any) -> Any:
-    """Return a clone whose trees SHAP reads correctly."""
+    """Return a clone that SHAP reads correctly."""
     model = clone(model)
     for part in _parts(model):
         if isinstance(part, _HISTOGRAM_MODELS):
             # It would move its categories to the front and split them by sets, unknown to SHAP.
             part.set_params(categorical_features=None)
+        if _takes(part, "decision_function_shape"):
+            part.set_params(decision_function_shape="ovo")  # as an SVC's `coef_` is
     return model
 
 
@@ -136,6 +139,12 @@ def _settings(part: Any) -> Iterator[tuple[str, Any]]:
 
 def _refuse_fixed_columns(model: Any) -> None:
     for part in _parts(model):
+        if isinstance(part, FrozenEstimator):
+            raise ValueError(
+                "The estimator holds a FrozenEstimator, which was fitted on other columns than "
+                "those of a run, with their shadows. Unfreeze it, or put that step before the "
+                "selector."
+            )
         by_column = {name for inner in _parts(part) for name in spellings(inner, "by_column")}
         fixed = [
             f"{name}={value!r}"
