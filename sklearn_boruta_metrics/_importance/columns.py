@@ -44,6 +44,9 @@ class Columns:
         else:
             self._data = self._read_dense(table, as_codes)
         self.usable[self.covariates] = False
+        # Run by run, as a copy of the whole table could be eight times its size.
+        is_matrix = table.labels is None and not table.is_passed_on
+        self._needs_floats = is_matrix and table.data.dtype.kind in "biu"
 
         is_adjusted = len(self.covariates) or len(structure.wandering_columns)
         if is_adjusted and not sparse.issparse(table.data):
@@ -53,9 +56,12 @@ class Columns:
 
     def _read_sparse(self, table: Table) -> Any:
         matrix = sparse.csc_array(table.data[table.rows])
-        owners = np.repeat(np.arange(table.n_columns), np.diff(matrix.indptr))
+        n_stored = np.diff(matrix.indptr)
+        owners = np.repeat(np.arange(table.n_columns), n_stored)
         self.has_gaps[owners[~np.isfinite(matrix.data)]] = True
         self.usable[:] = varies_within(matrix.T, np.zeros(table.n_rows, np.intp))
+        # XGBoost tells a stored zero from a cell that is left out, which it takes for a gap.
+        self.usable |= (n_stored > 0) & (n_stored < table.n_rows)
         self._schemes[:] = self._shuffler.schemes(np.arange(table.n_columns), matrix.T)
         self.fingerprint.append(fingerprint(matrix.data, matrix.indices, matrix.indptr))
         return matrix
@@ -106,7 +112,8 @@ class Columns:
                 return source, own_rows
             return source, donors(run.shadows.seeds[place - n_real], self._schemes[source])
 
-        return stack(self._data, map(pick, order.tolist()), names)
+        X = stack(self._data, map(pick, order.tolist()), names)
+        return X.astype(np.float64) if self._needs_floats else X
 
     def _adjusted(
         self, table: Table, structure: RowStructure, residualiser: Residualiser

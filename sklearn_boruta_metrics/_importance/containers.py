@@ -29,19 +29,12 @@ def stack(data: Any, picks: Picks, names: Sequence[Any]) -> Any:
 
 
 def permuted_copies(X: Any, columns: range, shuffled: np.ndarray) -> Any:
-    """Stack a copy of X for each of `columns`, with that column's rows in `shuffled` order."""
+    """Stack a copy of a dense X for each of `columns`, with that column in `shuffled` order."""
     n_rows, n_columns = X.shape
     if isinstance(X, np.ndarray):
         copies = np.tile(X, (len(columns), 1, 1))
         copies[np.arange(len(columns)), :, columns] = X[shuffled][:, columns].T
         return copies.reshape(-1, n_columns)
-    if sparse.issparse(X):
-        entries, copy = X.tocoo(), np.arange(len(columns), dtype=np.int32)[:, None]
-        moved = np.argsort(shuffled).astype(np.int32)[entries.row]
-        rows = np.where(entries.col == copy + columns.start, moved, entries.row) + copy * n_rows
-        places = rows.ravel(), np.tile(entries.col, len(columns))
-        shape = len(columns) * n_rows, n_columns
-        return sparse.csr_matrix((np.tile(entries.data, len(columns)), places), shape)
 
     def rows_of(column: int) -> np.ndarray:
         rows = np.tile(np.arange(n_rows), (len(columns), 1))
@@ -50,6 +43,37 @@ def permuted_copies(X: Any, columns: range, shuffled: np.ndarray) -> Any:
         return rows.ravel()
 
     return stack(X, ((column, rows_of(column)) for column in range(n_columns)), list(X.columns))
+
+
+class SparsePermuter:
+    """Gives only those rows of `permuted_copies` that lose or gain a stored cell."""
+
+    def __init__(self, X: Any, shuffled: np.ndarray) -> None:
+        self._X, self._by_column = X.tocsr().sorted_indices(), X.tocsc()
+        self._takers = np.argsort(shuffled)
+        stored = self._X.tocoo()
+        self._keys = stored.row.astype(np.int64) * X.shape[1] + stored.col
+
+    def changed_rows(self, columns: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Return the rows' places among those of all the copies, and the rows as CSR."""
+        X, moved = self._X, self._by_column[:, columns].tocoo()
+        loses, gains = np.zeros((2, len(columns), X.shape[0]), np.bool_)
+        values = np.empty(gains.shape, X.dtype)
+        targets = moved.col, self._takers[moved.row]
+        loses[moved.col, moved.row], gains[targets], values[targets] = True, True, moved.data
+        changes = copies, rows = np.nonzero(loses | gains)
+        loses, gains, values = loses[changes], gains[changes], values[changes]
+
+        # Edit the rows' arrays where the permuted cell is or would be, which spares a sort.
+        old, owners = X[rows], columns[copies]
+        at = old.indptr[:-1] + self._keys.searchsorted(rows * X.shape[1] + owners) - X.indptr[rows]
+        at_after_losses = at - np.cumsum(loses) + loses
+        data, indices = (
+            np.insert(np.delete(cells, at[loses]), at_after_losses[gains], new[gains])
+            for cells, new in [(old.data, values), (old.indices, owners)]
+        )
+        indptr = old.indptr + np.r_[0, np.cumsum(gains) - np.cumsum(loses)]
+        return copies * X.shape[0] + rows, sparse.csr_matrix((data, indices, indptr), old.shape)
 
 
 def _stack_sparse(data: Any, picks: Picks) -> Any:
@@ -63,10 +87,6 @@ def _stack_sparse(data: Any, picks: Picks) -> Any:
         for places in places_of.values()
     ]
     stacked = sparse.hstack(parts, "csc")[:, np.argsort(np.concatenate(list(places_of.values())))]
-    stacked = sparse.csr_matrix(stacked)
-    stacked.eliminate_zeros()
-    # scikit-learn's trees require these.
-    stacked.indices, stacked.indptr = (
-        a.astype(np.int32) for a in (stacked.indices, stacked.indptr)
-    )
-    return stacked
+    stacked = stacked.tocsr()
+    # This narrows the indices to 32 bits where they fit, as scikit-learn's trees require.
+    return sparse.csr_matrix((stacked.data, stacked.indices, stacked.indptr), stacked.shape)

@@ -46,8 +46,16 @@ _BOOSTERS = {
 
 def booster_library(model: Any) -> str | None:
     """Return "lightgbm", "xgboost" or "catboost" for their models and subclasses of them."""
-    packages = (parent.__module__.partition(".")[0] for parent in type(model).__mro__)
-    return next((package for package in packages if package in _BOOSTERS), None)
+    return next((package for package in _packages(model) if package in _BOOSTERS), None)
+
+
+def is_survival_model(model: Any) -> bool:
+    """Tell scikit-survival's models, some of which keep the tags of a regressor or a classifier."""
+    return "sksurv" in _packages(model) and hasattr(model, "predict")
+
+
+def _packages(model: Any) -> list[str]:
+    return [parent.__module__.partition(".")[0] for parent in type(model).__mro__]
 
 
 def spellings(model: Any, setting: str) -> list[str]:

@@ -20,7 +20,9 @@ class Loss(NamedTuple):
 
     X: Any  # the rows to predict
     donors: np.ndarray  # the row that each takes the permuted column from
-    rises: Callable[[Any], np.ndarray]  # of the loss, on copies of X one below the other
+    predict: Callable[[Any], np.ndarray]
+    intact: np.ndarray  # the predictions for X
+    rises: Callable[[np.ndarray], np.ndarray]  # from those for copies of X, one below the other
 
 
 class Rows(NamedTuple):
@@ -67,13 +69,14 @@ def survival_loss(model: Any, held_out: Rows, training: Rows, rng: np.random.Gen
         cases = controls = np.zeros(1, np.intp)
     X = take(held_out.X, rows=np.concatenate([cases, controls]))
 
-    def concordance(copies: Any) -> np.ndarray:
-        risks = sign * np.reshape(model.predict(copies), (-1, 2, len(cases)))
+    def concordance(predictions: np.ndarray) -> np.ndarray:
+        risks = sign * np.reshape(predictions, (-1, 2, len(cases)))
         wins = (1 + np.sign(risks[:, 0] - risks[:, 1])) / 2
         return np.average(wins, axis=1, weights=weights[cases])
 
-    intact, partners = concordance(X), np.roll(np.arange(2 * len(cases)), len(cases))
-    return Loss(X, partners, lambda copies: intact - concordance(copies))
+    intact, partners = model.predict(X), np.roll(np.arange(2 * len(cases)), len(cases))
+    before = concordance(intact)
+    return Loss(X, partners, model.predict, intact, lambda new: before - concordance(new))
 
 
 def _pairs(y: Any, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -103,24 +106,28 @@ def _squared_error(predict: Callable[[Any], np.ndarray], truth: np.ndarray, rows
     """
 
     def mean_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.average((a * b).sum(axis=2), axis=1, weights=rows.weights)
+        return (a * b) @ shares
 
-    def moments(copies: Any) -> tuple[np.ndarray, np.ndarray]:
-        predictions = predict(copies).reshape(-1, *truth.shape) - centre
+    def moments(predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        predictions = predictions.reshape(-1, truth.size) - centre
         return mean_product(predictions, centred), mean_product(predictions, predictions)
 
-    centre = np.average(truth, axis=0, weights=rows.weights)
-    centred = (truth - centre)[None]
-    agreement, spread = moments(rows.X)
+    # Each copy's rows and outputs lie along one axis: NumPy is slow along a short last one.
+    weights = np.ones(len(truth)) if rows.weights is None else rows.weights / rows.weights.max()
+    shares = np.repeat(weights / weights.sum(), truth.shape[1])
+    centre = np.tile(np.average(truth, axis=0, weights=weights), len(truth))
+    centred = truth.reshape(1, -1) - centre
+    intact = predict(rows.X)
+    agreement, spread = moments(intact)
     skill = agreement**2 / (spread * mean_product(centred, centred)) if agreement[0] > 0 else 0.0
 
-    def rises(copies: Any) -> np.ndarray:
-        new_agreement, new_spread = moments(copies)
+    def rises(predictions: np.ndarray) -> np.ndarray:
+        new_agreement, new_spread = moments(predictions)
         growth = new_spread - spread
         return 2 * (agreement - new_agreement) + np.minimum(growth, skill * growth)
 
     # The rows come in random order, so one step round gives every row another's value.
-    return Loss(rows.X, np.roll(np.arange(len(truth)), 1), rises)
+    return Loss(rows.X, np.roll(np.arange(len(truth)), 1), predict, intact, rises)
 
 
 def _as_probabilities(model: Any, y: np.ndarray) -> tuple[Callable[[Any], np.ndarray], np.ndarray]:

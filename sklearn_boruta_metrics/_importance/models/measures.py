@@ -6,26 +6,46 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from ..._support.optional import require
 from ..._support.pipelines import steps
 from ..._support.proxy import unproxied
-from ..containers import permuted_copies
+from ..containers import SparsePermuter, permuted_copies
 from .boosters import Booster
 from .libraries import booster_library
 from .losses import Loss, Rows
+from .shap_values import shap_values
 
 _CELLS_PER_PREDICTION = 2**22
 
 
 def permutation(loss: Loss) -> np.ndarray:
     """Return the rise in loss when each column is permuted, predicting in batches."""
-    X, donors, rises_on = loss
-    n_rows, n_columns = X.shape
-    cells_per_copy = X.nnz + n_rows if sparse.issparse(X) else n_rows * n_columns
-    step = max(_CELLS_PER_PREDICTION // cells_per_copy, 1)
-    batches = (range(start, min(start + step, n_columns)) for start in range(0, n_columns, step))
-    rises = np.concatenate([rises_on(permuted_copies(X, batch, donors)) for batch in batches])
+    rises = _sparse_rises(loss) if sparse.issparse(loss.X) else _dense_rises(loss)
     return np.where(np.abs(rises) < 1e-12, 0.0, rises)  # an unused column must not win by rounding
+
+
+def _dense_rises(loss: Loss) -> np.ndarray:
+    n_rows, n_columns = loss.X.shape
+    step = max(_CELLS_PER_PREDICTION // (n_rows * n_columns), 1)
+    batches = (range(start, min(start + step, n_columns)) for start in range(0, n_columns, step))
+    copies = (permuted_copies(loss.X, batch, loss.donors) for batch in batches)
+    return np.concatenate([loss.rises(loss.predict(each)) for each in copies])
+
+
+def _sparse_rises(loss: Loss) -> np.ndarray:
+    """Predict again only the rows that lose or gain a stored cell."""
+    X, permuter = loss.X.tocsr(), SparsePermuter(loss.X, loss.donors)
+    n_rows, n_columns = X.shape
+    columns, rises = np.unique(X.indices), np.zeros(n_columns)
+    # A column takes a copy of the predictions, and about two rows for each of its stored cells.
+    row_lengths = np.diff(X.indptr)
+    costs = n_rows + 2 * np.bincount(X.indices, np.repeat(row_lengths, row_lengths))[columns]
+    batch_of = np.cumsum(costs, dtype=np.int64) // _CELLS_PER_PREDICTION
+    for batch in (columns[batch_of == number] for number in np.unique(batch_of)):
+        places, changed = permuter.changed_rows(batch)
+        predictions = np.concatenate([loss.intact] * len(batch))
+        predictions[places] = loss.predict(changed)
+        rises[batch] = loss.rises(predictions)
+    return rises
 
 
 def impurity(model: Any, names: list[str]) -> np.ndarray:
@@ -49,24 +69,18 @@ def impurity(model: Any, names: list[str]) -> np.ndarray:
 
 def mean_shap(model: Any, held_out: Rows, names: list[str]) -> np.ndarray:
     """Return each column's mean absolute SHAP value, summed over classes or outputs."""
-    shap = require("shap", "shap")
     final, earlier, places = _unwrap(model, names, "shap")
     X = held_out.X if earlier is None else earlier.transform(held_out.X)
-    X = X.toarray() if sparse.issparse(X) else X
     X = final.readable(X) if isinstance(final, Booster) else X
     final = unproxied(final)
     try:
-        if hasattr(final, "coef_"):
-            values = shap.LinearExplainer(final, shap.maskers.Independent(X, len(X))).shap_values(X)
-        else:
-            values = shap.TreeExplainer(final).shap_values(X, check_additivity=False)
-    except ValueError as error:
+        sizes = np.abs(shap_values(final, X)).sum(axis=2)
+    except Exception as error:  # each library has its own kinds
         raise ValueError(
             'importance="shap" works with tree and linear models, but failed on '
-            f'{type(final).__name__}: {error}. Use importance="permutation", which works with any '
-            "model."
+            f'{type(final).__name__}: {str(error).rstrip(".")}. Use importance="permutation", '
+            "which works with any model."
         ) from error
-    sizes = np.abs(values).reshape(*X.shape, -1).sum(axis=2)
     return np.bincount(places, np.average(sizes, axis=0, weights=held_out.weights), len(names))
 
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from scipy.stats import norm
-from sklearn import ensemble
+from sklearn import config_context, ensemble
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
@@ -19,8 +19,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from boosters import lightgbm, xgboost
 from helpers import assert_same_fit, chosen, correlation, fit
-from sklearn_boruta_metrics._importance.containers import permuted_copies
+from sklearn_boruta_metrics._importance.containers import SparsePermuter, permuted_copies
 from sklearn_boruta_metrics._importance.models.setup import prepare_model, seeded_clone
 from sklearn_boruta_metrics._rows.shuffles import Shuffler
 
@@ -193,15 +194,88 @@ def test_permutation_is_batched_on_groups_that_the_model_has_not_seen(rng):
     assert calls == [100, 60 * 100] * 12
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, pd.DataFrame])
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame])
 def test_permuted_copies(rng, container):
     X, shuffled = rng.integers(3, size=(6, 4)).astype(float), rng.permutation(6)
     expected = np.array([X, X])
     expected[0, :, 1], expected[1, :, 2] = X[shuffled, 1], X[shuffled, 2]
     copies = permuted_copies(container(X), range(1, 3), shuffled)
-    np.testing.assert_array_equal(
-        copies.toarray() if sparse.issparse(copies) else copies, np.vstack(expected)
+    np.testing.assert_array_equal(copies, np.vstack(expected))
+
+
+def test_sparse_copies_change_as_dense_ones_do(rng):
+    X, shuffled = rng.choice([0, 0, 0, 1.5, 2, np.nan], (40, 7)), rng.permutation(40)
+    places, rows = SparsePermuter(sparse.csr_matrix(X), shuffled).changed_rows(np.arange(7))
+    copies = np.tile(X, (7, 1))
+    copies[places] = rows.toarray()
+    np.testing.assert_array_equal(copies, permuted_copies(X, range(7), shuffled))
+    assert rows.has_canonical_format
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), LogisticRegression()])
+def test_sparse_input_has_the_importances_of_dense_input(rng, model):
+    X = rng.normal(size=(300, 6)) * (rng.random((300, 6)) < [0.9, 0.5, 0.2, 0.1, 0.1, 0.02])
+    y, weights = X[:, 1] + 0.3 * rng.normal(size=300) > 0, rng.uniform(1, 2, 300)
+    dense, stored = (
+        fit(table, y, weights, estimator=model, maxRuns=8) for table in (X, sparse.csr_array(X))
     )
+    np.testing.assert_allclose(stored.ImpHistory_, dense.ImpHistory_, atol=1e-3)
+
+
+def test_the_rows_predicted_follow_the_stored_cells(rng):
+    n_predicted = []
+
+    class Spy(DecisionTreeRegressor):
+        def predict(self, X):
+            n_predicted.append(X.shape[0])
+            return super().predict(X)
+
+    words = sparse.random(3000, 500, 0.002, random_state=rng)
+    X = sparse.hstack([rng.normal(size=(3000, 1)), words], "csr")
+    with pytest.warns(UserWarning, match="maxRuns"):
+        fit(X, rng.normal(size=3000), estimator=Spy(max_depth=2), covariates=0, maxRuns=1)
+    assert 0 < sum(n_predicted) < 2 * X.nnz
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, bool])
+def test_whole_numbers_reach_a_model_as_floats(rng, container, dtype):
+    class Spy(LinearRegression):
+        def fit(self, X, y):
+            assert X.dtype == np.float64
+            return super().fit(X, y)
+
+    X = rng.poisson(0.7, (300, 4)).astype(dtype)
+    y = X[:, 0] + 0.1 * rng.normal(size=300)
+    assert_finds(fit(container(X), y, estimator=Spy(), maxRuns=10), {0})
+
+
+def test_lightgbm_takes_sparse_counts(rng):
+    X = rng.poisson(0.7, (300, 4))
+    y = X[:, 0] + 0.1 * rng.normal(size=300)
+    assert_finds(fit(sparse.csr_matrix(X), y, estimator=lightgbm(), maxRuns=10), {0})
+
+
+@pytest.mark.parametrize("values", [[0.0], [0.0, 1.0]])
+def test_xgboost_tells_a_stored_zero_from_a_gap(rng, values):
+    X = sparse.random(600, 4, 0.6, "csr", random_state=rng)
+    y = (X[:, 0].toarray().ravel() > 0) + 0.1 * rng.normal(size=600)
+    X.data[X.indices == 0] = rng.choice(values, np.sum(X.indices == 0))
+    selector = fit(X, y, estimator=xgboost(), maxRuns=10)
+    assert_finds(selector, {0})
+    assert np.median(selector.ImpHistory_[:, 0]) > 0.06  # as for a column that tells y outright
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize("model", [LinearRegression(), make_pipeline(StandardScaler(), forest())])
+def test_a_global_output_setting_changes_nothing(table, rng, output, model):
+    X = pd.DataFrame(table[0][:, :4]).rename(columns=str).assign(site=rng.integers(3, size=300))
+    settings = {"estimator": model, "covariates": ["site", "3"], "maxRuns": 3, "pValue": 0.4}
+    data = X, table[1], rng.uniform(1, 2, 300)
+    expected = fit(*data, mcAdj=False, **settings)
+    with config_context(transform_output=output):
+        selector = fit(*data, mcAdj=False, **settings)
+    np.testing.assert_allclose(selector.ImpHistory_, expected.ImpHistory_)
 
 
 def test_sparse_input_reaches_the_model_sparse(table):
@@ -243,8 +317,7 @@ def test_a_callable_gets_a_survival_target_and_the_users_dtypes(mixed):
 
 
 def test_parallel_runs_get_one_thread_each():
-    lightgbm = pytest.importorskip("lightgbm")
-    for model in (forest().set_params(n_jobs=-1), lightgbm.LGBMClassifier()):
+    for model in (forest().set_params(n_jobs=-1), lightgbm("Classifier", n_jobs=None)):
         pipeline = prepare_model(make_pipeline(StandardScaler(), model), 7, single_thread=True)
         final = seeded_clone(pipeline, np.random.default_rng(0))[-1]
         assert (final.n_jobs, final.n_estimators, type(final.random_state)) == (1, 7, int)

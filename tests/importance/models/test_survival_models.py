@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from test_losses import censored, rows_with
@@ -30,6 +31,14 @@ def test_what_drives_the_event_is_confirmed_and_what_drives_the_censoring_is_not
     assert {selector.task_ for selector in fits} == {"survival"}
     assert all(selector.support_[0] for selector in fits)
     assert sum(selector.support_[1] for selector in fits) <= 1 + n_tables // 10
+
+
+@pytest.mark.parametrize("wrap", [clone, lambda model: make_pipeline(StandardScaler(), model)])
+@pytest.mark.parametrize("model", [linear_model.IPCRidge(), svm.NaiveSurvivalSVM()])
+def test_a_model_with_the_tags_of_another_task_works(rng, model, wrap):
+    selector = fit(*censored(rng, 200), estimator=wrap(model), maxRuns=12)
+    assert selector.task_ == "survival"
+    assert selector.ranking_[0] == selector.ranking_.min()
 
 
 def test_a_lone_event_is_no_error(rng):
