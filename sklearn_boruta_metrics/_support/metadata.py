@@ -8,8 +8,8 @@ its model takes. A model that wraps nothing is called with routing off.
 
 import copy
 import inspect
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, Self
 
 from sklearn import config_context
@@ -28,7 +28,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from .pipelines import inner_models, replace_inner_models
+from .pipelines import inner_models, parts, replace_inner_models
 from .proxy import Proxy, unproxied
 
 _NAMES = frozenset({"sample_weight", "groups"})
@@ -66,7 +66,7 @@ class Relay(Proxy):
 
     def get_metadata_routing(self) -> MetadataRequest:
         """Ask a wrapper for weights and groups."""
-        return _request(fit=_NAMES, score=["sample_weight"])
+        return _request(fit=_NAMES, score=_NAMES - {"groups"})
 
     def _call(
         self,
@@ -80,16 +80,20 @@ class Relay(Proxy):
         base = method.partition("_")[0]  # `fit_transform` passes its arguments on to `fit`
         metadata = {"sample_weight": sample_weight, "groups": groups}
         given = {name for name, value in metadata.items() if value is not None}
+        if given == {"groups"} and not any(map(_may_use_groups, parts(self.model))):
+            given = set()  # routing would only cost time
         routed: set[str] = set()
         if given:
             requests = _own_requests(self.model, base)
             given = {name for name in given if requests.get(name) is not False}
-            wrapper, routing = _with_relays(self.model)
-            if routing is not None:
-                routed = routing.consumes(base, given) | routing.consumes(method, given)
-            if routed:
-                self.model = wrapper
-            given &= routed | _taken_by(getattr(self.model, base), requests)
+            taken = _taken_by(getattr(self.model, base), requests)
+            if base == "fit" or not taken:  # a `score` that names the weights needs no routing
+                wrapper, routing = _with_relays(self.model)
+                if routing is not None:
+                    routed = routing.consumes(base, given) | routing.consumes(method, given)
+                if routed:
+                    self.model = wrapper
+            given &= routed | taken
         with config_context(enable_metadata_routing=bool(routed)):
             return getattr(self.model, method)(X, y, **{n: metadata[n] for n in given}, **others)
 
@@ -120,6 +124,8 @@ def _predictors(model: Any) -> list[Any]:
 
 def _with_relays(model: Any) -> tuple[Any, MetadataRouter | None]:
     """Return a shallow copy whose parts all ask for metadata, and its routing if it routes."""
+    if not _overrides_routing(model):
+        return model, None
     if isinstance(model, _BAGGING) and not _takes_counts(model.estimator):
         return model, None
     wrapper = replace_inner_models(_with_default_parts(model), _relayed)
@@ -128,15 +134,27 @@ def _with_relays(model: Any) -> tuple[Any, MetadataRouter | None]:
             # None stands for the score of the inner model, if there is one.
             default = _own_score if "estimator" in settings else None
             wrapper.scoring = _requesting(wrapper.scoring or default)
-        try:
-            if not isinstance(wrapper.get_metadata_routing(), MetadataRouter):
-                return model, None
-        except (AttributeError, NotImplementedError, ValueError):
-            # CatBoost takes no part in routing, nor do AdaBoost and a tree with a `fit` of its own.
-            return model, None
         if own := _NAMES & _own_requests(wrapper, "fit").keys():
             wrapper.set_fit_request(**dict.fromkeys(own, True))  # what it declined is withheld
-        return wrapper, wrapper.get_metadata_routing()
+        try:
+            routing = wrapper.get_metadata_routing()
+        except (NotImplementedError, ValueError):  # AdaBoost, or a class as in `_own_requests`
+            return model, None
+    return (wrapper, routing) if isinstance(routing, MetadataRouter) else (model, None)
+
+
+def _may_use_groups(part: Any) -> bool:
+    settings = vars(part)
+    return (
+        any(hasattr(type(value), "get_n_splits") for value in settings.values())
+        or not isinstance(settings.get("scoring"), str | None)
+        or "groups" in _taken_by(part.fit, _own_requests(part, "fit"))
+    )
+
+
+def _overrides_routing(model: Any) -> bool:
+    method = getattr(type(model), "get_metadata_routing", None)
+    return method not in (None, BaseEstimator.get_metadata_routing, Relay.get_metadata_routing)
 
 
 def _with_default_parts(model: Any) -> Any:
@@ -182,14 +200,15 @@ class _Scorer(partial):
     """A function of ``(model, X, y)`` that asks for the metadata that it names."""
 
     def get_metadata_routing(self) -> MetadataRequest:
-        return _request(score=_taken_by(self.func, {}))
+        return _request(score=frozenset(_taken_by(self.func, {})))
 
 
 def _own_score(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
     return _relayed(model).score(X, y, sample_weight)
 
 
-def _request(**names_by_method: Iterable[str]) -> MetadataRequest:
+@cache
+def _request(**names_by_method: frozenset[str]) -> MetadataRequest:
     request = MetadataRequest(owner="Relay")
     for method, names in names_by_method.items():
         for name in names:
@@ -209,5 +228,5 @@ def _own_requests(model: Any, method: str) -> dict[str, Any]:
     try:
         # Overrides of this method return a router, even for StandardScaler, or else raise.
         return getattr(BaseEstimator.get_metadata_routing(model), method).requests
-    except (AttributeError, ValueError):  # it takes no part in routing
+    except (AttributeError, ValueError):  # CatBoost, or a tree with a `fit` of its own
         return {}

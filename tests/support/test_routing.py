@@ -293,7 +293,16 @@ def test_bagging_still_draws_rows_for_a_model_that_takes_no_weights(contested):
     X, y, _, groups = contested
     model = ensemble.BaggingRegressor(scaled(KNeighborsRegressor()), 3, random_state=0)
     expected = clone(model).fit(X, y).predict(X)
-    np.testing.assert_array_equal(Relay(model).fit(X, y, groups=groups).predict(X), expected)
+    fitted = Relay(search(model)).fit(X, y, groups=groups)
+    np.testing.assert_array_equal(fitted.predict(X), expected)
+
+
+@pytest.mark.parametrize("name", ["rfecv", "sequential"])
+def test_groups_arrive_without_weights(rng, name):
+    X = rng.normal(size=(90, 2))
+    assert (
+        pooled_r2(PLACES["nested"](SELECTORS[name]()), X, X[:, 0], None, np.arange(90) // 9) > 0.9
+    )
 
 
 def test_a_part_that_declines_goes_without(contested):
