@@ -53,6 +53,15 @@ def test_the_columns_that_a_model_uses_are_confirmed(rng, make, target, containe
     assert fit(container(X), y, **settings).support_[:2].all()
 
 
+def test_xgboost_is_explained_alike_on_sparse_and_dense_flags(rng):
+    X = (rng.random((1000, 5)) < 0.1) * 1.0
+    y = X[:, 0] - X[:, 1] + 0.2 * rng.normal(size=1000)
+    settings = {"estimator": xgboost(), "importance": "shap", "maxRuns": 10}
+    dense, stored = (fit(table, y, **settings) for table in (X, sparse.csr_array(X)))
+    assert stored.support_[:2].all()
+    np.testing.assert_allclose(stored.ImpHistory_[:, :2], dense.ImpHistory_[:, :2], rtol=0.1)
+
+
 def test_a_linear_svc_is_explained_pair_by_pair(table):
     X, _ = table
     y, model = TARGETS["three classes"](X[:, 0] + 1), SVC(kernel="linear")
