@@ -217,7 +217,7 @@ def test_sparse_input_has_the_importances_of_dense_input(rng, model):
     X = rng.normal(size=(300, 6)) * (rng.random((300, 6)) < [0.9, 0.5, 0.2, 0.1, 0.1, 0.02])
     y, weights = X[:, 1] + 0.3 * rng.normal(size=300) > 0, rng.uniform(1, 2, 300)
     dense, stored = (
-        fit(table, y, weights, estimator=model, maxRuns=8) for table in (X, sparse.csr_array(X))
+        fit(table, y, weights, estimator=model, maxRuns=10) for table in (X, sparse.csr_array(X))
     )
     np.testing.assert_allclose(stored.ImpHistory_, dense.ImpHistory_, atol=1e-3)
 
