@@ -50,7 +50,7 @@ _RULES: dict[str, list[_Rule]] = {
     "fdr": [_NONE, (_is_rate, "above 0 and below 1")],
     "covariates": [(lambda value: True, "checked against X")],
     "rows": [_one_of("auto", "independent", "ordered")],
-    "task": [_one_of("auto", "classification", "regression")],
+    "task": [_one_of("auto", "classification", "regression", "survival")],
     "n_estimators": [_one_of("auto"), _integer(2)],
     "tentative": [_one_of("drop", "keep", "rough_fix")],
     "min_features": [_integer(0)],

@@ -143,9 +143,10 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     shadows : {"held", "shrinking"}, default="held"
         "held" keeps the bar at the best shadow of all the columns. With "shrinking", the classic
         rule, it falls as columns are rejected, which confirms more weak columns and more noise.
-    task : {"auto", "classification", "regression"}, default="auto"
+    task : {"auto", "classification", "regression", "survival"}, default="auto"
         "auto" follows `estimator`. Without one, text, booleans, categories and up to 10 distinct
-        whole numbers are classes, and other numbers are amounts. An (event, time) y is survival.
+        whole numbers are classes, and other numbers are amounts. A structured array of an event
+        and a time is survival; two plain columns that could be such need `task` to be set.
     n_estimators : int or "auto", default="auto"
         Trees per forest. "auto" sizes the built-in forest to the table, and leaves `estimator` be.
     tentative : {"drop", "keep", "rough_fix"}, default="drop"
@@ -249,7 +250,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
         X : array, sparse matrix or data frame of shape (n_samples, n_features)
             Numbers, booleans, text, categories, dates or durations, with or without gaps.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            The target, with no gaps. For survival, a structured array of event and time.
+            The target, with no gaps. For survival, an event and a time, as fields or columns.
         sample_weight : array-like of shape (n_samples,), default=None
             Rows of weight zero are left out altogether.
         groups : array-like of shape (n_samples,) or (n_samples, 2), default=None
@@ -562,8 +563,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             read_table(X, takes_x_as_given(self.estimator, self.importance)),
         )
         check_labels(self, X, table.labels, self._labels)
-        task = self.task_ if self.task_ in ("classification", "regression") else "auto"
-        data = read_dataset(table, y, sample_weight, groups, task=task)
+        data = read_dataset(table, y, sample_weight, groups, task=self.task_ or "auto")
         data = replace(data, covariates=self._selection.covariates)
         return EffectInputs(
             *find_structure(data, self.rows),

@@ -102,7 +102,7 @@ class BinnedTable:
         return np.array(ranges, np.uint8).transpose(2, 0, 1)
 
     def _allocate(self, lengths: np.ndarray, is_sparse: bool) -> None:
-        starts = np.concatenate([[0], np.cumsum(lengths)])
+        starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
         self.store = Store(
             self.n_rows,
             starts,
@@ -136,7 +136,7 @@ class BinnedTable:
             np.ascontiguousarray(values, np.float64), columns[is_ordered]
         )
         bins[is_ordered] = rank_bins(values)
-        self.has_gaps[columns[is_ordered]] = np.isnan(values).any(axis=1)
+        self.has_gaps[columns[is_ordered]] = np.isnan(values).sum(axis=1) > 1
         for place, cells in block.times.items():
             self.is_date[start + place] = cells.is_date
         for place, cells in block.categories.items():
@@ -170,7 +170,7 @@ class BinnedTable:
         values = matrix[:, columns].toarray().T
         bins = rank_bins(values)
         self.store.bins[self.store.starts[columns, None] + np.arange(self.n_rows)] = bins
-        self.has_gaps[columns] = np.isnan(values).any(axis=1)
+        self.has_gaps[columns] = np.isnan(values).sum(axis=1) > 1
         self._describe(columns)
         self.schemes[columns] = self.shuffler.schemes(columns, bins)
 
@@ -185,7 +185,7 @@ class BinnedTable:
         cells = (self.store.starts[columns, None] + offsets)[is_stored]
         self.store.bins[cells], self.store.rows[cells] = bins[is_stored], part.indices
         self.store.usual[columns] = bins[:, -1]
-        self.has_gaps[columns] = np.isnan(values).any(axis=1)
+        self.has_gaps[columns] = np.isnan(values).sum(axis=1) > 1
         self._describe(columns)
         if self.shuffler.groupings:
             offsets_from_usual = (bins.astype(np.int16) - bins[:, -1:])[is_stored]
@@ -195,6 +195,7 @@ class BinnedTable:
     def _describe(self, columns: np.ndarray) -> None:
         facts = self.store.describe(columns, self.has_gaps[columns])
         n_bins, commonest, n_commonest = facts[:, :3].T
+        n_bins = np.where(self.n_rows - n_commonest > 1, n_bins, 1)  # one row is no evidence
         self.n_bins[columns] = np.maximum(self.n_bins[columns], n_bins)
         self.store.usual[columns] = np.where(2 * n_commonest > self.n_rows, commonest, -1)
         self.is_filled[columns] = self.n_rows - n_commonest >= sizing.MIN_FILL * self.n_rows

@@ -12,9 +12,10 @@ _BIN_ENDS = np.sin(np.linspace(0, np.pi / 2, _VALUE_BINS + 1)[1:]) ** 2
 def rank_bins(columns: np.ndarray, more_zeros: np.ndarray | None = None) -> np.ndarray:
     """Bin each row of `columns` by rank, numbering the bins from 0 without gaps.
 
-    Missing values, if any, take bin 0. Equal values share a bin, chosen by their middle rank, so a
-    frequent value (the zero of a sparse column) is not merged with its rare neighbours. A column
-    that holds a zero can be ranked as if it held `more_zeros` besides.
+    Missing values, if any, take bin 0. A single one shares it with the lowest values, since one row
+    is no evidence. Equal values share a bin, chosen by their middle rank, so a frequent value (the
+    zero of a sparse column) is not merged with its rare neighbours. A column that holds a zero can
+    be ranked as if it held `more_zeros` besides.
     """
     columns = np.require(columns, np.float64, "C")
     more_zeros = np.zeros(len(columns), np.int64) if more_zeros is None else more_zeros
@@ -41,7 +42,7 @@ def _assign_bins(
         # edges[b] is the lowest value of bin b. No value reaches an edge that is NaN.
         for unused in range(len(edges)):
             edges[unused] = np.nan
-        n_bins = int(n_present < n_rows)
+        n_bins = int(n_rows - n_present > 1)
         scale = 1 / (2 * (n_present + more_zeros[column]))
         start, n_below, place, end = 0, 0, 0, 0.0
         for stop in range(1, n_present + 1):

@@ -11,13 +11,14 @@ from .._input.target import Kind
 from .._rows.adjustment import with_y_detrended
 from .._rows.structure import RowStructure
 from .._support.pipelines import parts
+from .models.libraries import is_survival_model
 
 _CRITERIA = {Kind.CLASSES: ("gini", "entropy"), Kind.AMOUNTS: ("squared_error",), Kind.SURVIVAL: ()}
 
 
 def task_of(estimator: Any, task: str) -> str:
     """Return the task that the estimator's type implies, or else `task`."""
-    if not hasattr(estimator, "__sklearn_tags__"):
+    if not hasattr(estimator, "__sklearn_tags__") or any(map(is_survival_model, parts(estimator))):
         return task
     if not (is_classifier(estimator) or is_regressor(estimator)):
         return task

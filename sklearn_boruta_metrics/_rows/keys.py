@@ -118,12 +118,12 @@ class KeySearch:
 
     def period_of(self, subjects: np.ndarray) -> Key | None:
         """Return a time or a number that subjects share, but that none of them has twice."""
-        subjects = subjects[self._rows]
+        subjects = subjects[self._rows].astype(np.int64)
         for candidate in self._candidates:
             distinct, codes = np.unique(candidate.cells.values, return_inverse=True)
             if candidate.cells.levels is None and len(distinct) >= FEWEST_GROUPS:
                 n_repeats, by_chance = (
-                    len(codes) - len(np.unique(subjects * np.int64(len(distinct)) + order))
+                    len(codes) - len(np.unique(subjects * len(distinct) + order))
                     for order in (codes, codes[self._scramble])
                 )
                 if _RARE_REPEATS * (n_repeats + 1) < by_chance:

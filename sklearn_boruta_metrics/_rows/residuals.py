@@ -56,7 +56,7 @@ class Residualiser:
         if not grouping.is_time:
             return self.local(values, number, is_y)
         left = self.local(_interpolated(values, grouping.members), number, is_y)
-        pieces = grouping.units * math.isqrt(grouping.n_units) // grouping.n_units
+        pieces = grouping.units.astype(np.int64) * math.isqrt(grouping.n_units) // grouping.n_units
         for row in left:
             scales = np.sqrt(np.bincount(pieces, row * row) / np.bincount(pieces))
             row /= np.maximum(scales, _LEAST_SCALE * scales.mean() + 1e-300)[pieces]

@@ -82,7 +82,7 @@ def recurrence(series: np.ndarray) -> np.ndarray:
 
 def _stretch_means(series: np.ndarray, most: int) -> np.ndarray:
     count = min(most, series.shape[1])
-    starts = np.arange(count) * series.shape[1] // count
+    starts = np.arange(count, dtype=np.int64) * series.shape[1] // count
     return np.add.reduceat(series, starts, axis=1) / np.diff(starts, append=series.shape[1])
 
 

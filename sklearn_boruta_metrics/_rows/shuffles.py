@@ -64,7 +64,7 @@ class Shuffler:
 class _RowShuffle:
     def __init__(self, strata: np.ndarray | None, n_rows: int) -> None:
         self._members = None if strata is None else np.argsort(strata, kind="stable")
-        self._bounds = np.array([0, n_rows]) if strata is None else _bounds(strata)
+        self._bounds = np.array([0, n_rows], np.int64) if strata is None else _bounds(strata)
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
         orders = np.empty((len(seeds), self._bounds[-1]), np.int32)

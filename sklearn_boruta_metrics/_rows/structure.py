@@ -192,4 +192,4 @@ def in_time(periods: Grouping) -> Grouping:
 def cut_stretches(n_units: int, length: float = 0) -> np.ndarray:
     """Number stretches of at least this length and the root of the whole, if that leaves enough."""
     count = min(max(int(n_units / max(length, math.sqrt(n_units))), FEWEST_GROUPS), n_units)
-    return np.arange(n_units) * count // n_units
+    return np.arange(n_units, dtype=np.int64) * count // n_units

@@ -36,7 +36,7 @@ class Terms(NamedTuple):
     def matrix(self) -> sparse.csr_array:
         """Return them as a matrix."""
         n_rows, per_row = self.places.shape
-        starts = np.arange(n_rows + 1) * per_row
+        starts = np.arange(n_rows + 1, dtype=np.int64) * per_row
         return sparse.csr_array(
             (self.values.ravel(), self.places.ravel(), starts), (n_rows, self.size)
         )

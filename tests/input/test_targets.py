@@ -87,6 +87,24 @@ def test_a_task_that_does_not_suit_y_is_refused(table):
         fit(X, np.where(y, "a", "b"), task="regression")
 
 
+@pytest.mark.parametrize("odd", [np.nan, 999])
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_one_odd_row_is_no_evidence(rng, odd, has_classes):
+    selectors = []
+    for X in rng.normal(size=(4, 240, 8)):
+        y = X[:, 0] + 0.5 * rng.normal(size=240)
+        y = 1.0 * (y > 0) if has_classes else y
+        X[:, 7], X[100], y[100] = 1, odd, 999
+        selectors.append(fit(X, y))
+    assert_finds({0}, selectors)
+    assert not any(selector.support_[7] for selector in selectors)
+
+
+def test_one_class_beside_classes_of_one_row_is_fitted(rng):
+    selector = fit(rng.normal(size=(60, 4)), np.r_[np.zeros(58), 1, 2], min_features=1)
+    assert np.isfinite(selector.ImpHistory_[0]).all()
+
+
 def test_many_classes_some_tiny(rng):
     def trial():
         y = np.r_[rng.integers(0, 12, 1200), 12, 13, 13]
@@ -239,6 +257,16 @@ def test_two_columns_are_survival_only_if_the_task_says_so(rng, pair):
     with pytest.raises(ValueError, match=r'task="survival" .* task="regression"'):
         target_of(y)
     assert target_of(y, for_callable=True).kind is Kind.AMOUNTS
+
+
+def test_a_frame_of_event_and_time_is_fitted_and_explained_as_survival(rng):
+    X = rng.normal(size=(400, 4))
+    end, last_seen = rng.exponential(np.exp(X[:, :2].T))
+    y = pd.DataFrame({"event": end < last_seen, "time": np.minimum(end, last_seen)})
+    selector = fit(X, y, task="survival")
+    assert selector.task_ == "survival"
+    assert_same_fit(selector, fit(X, y.to_records(index=False)))
+    assert selector.explain(X, y).index[0] == "x0"
 
 
 def test_other_pairs_of_outputs_are_not_doubted(rng):

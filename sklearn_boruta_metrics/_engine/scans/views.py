@@ -92,8 +92,12 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
         yield View(codes == codes[0], 0.0, is_main=True)
         return
     pooled = codes % n_classes
-    for code in range(n_classes):
-        yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=output)
+    # Any column that is odd in its row would seem to predict a class of one.
+    counts = np.bincount(pooled.astype(np.intp))
+    shown = np.flatnonzero(counts >= min(2, counts.max()))
+    for code in shown:
+        family = output if len(shown) > 1 else None
+        yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=family)
 
 
 def _amounts(codes: np.ndarray, counts: np.ndarray, output: int) -> Iterator[View]:
