@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._support.jit import draw, kernel, read_only
+from .row_hashes import hash_integers
 from .structure import Grouping, RowStructure, cut_stretches
 
 _SIZE_JITTER = 0.7  # groups trade values when their sizes are within about this log ratio
@@ -63,7 +64,7 @@ class Shuffler:
 class _RowShuffle:
     def __init__(self, strata: np.ndarray | None, n_rows: int) -> None:
         self._members = None if strata is None else np.argsort(strata, kind="stable")
-        self._bounds = np.array([0, n_rows]) if strata is None else _bounds(strata)
+        self._bounds = np.array([0, n_rows], np.int64) if strata is None else _bounds(strata)
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
         orders = np.empty((len(seeds), self._bounds[-1]), np.int32)
@@ -91,12 +92,10 @@ class _SubjectTrade:
             self._queue_keys += (np.ptp(self._queue_keys) + 1) * _of_groups(strata, grouping.units)
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
-        shape = 3, len(self._queue_keys)
-        uniform = np.array([np.random.default_rng(seed).random(shape) for seed in seeds])
+        uniform = _uniform(seeds, 3 * len(self._queue_keys)).reshape(len(seeds), 3, -1)
         queues = np.argsort(uniform[:, :2] + self._queue_keys)
         takers, givers, turns = queues[:, 0], queues[:, 1], uniform[:, 2]
-        trades = (givers, takers, -turns) if backwards else (takers, givers, turns)
-        return _trade(*trades, self._members, self._bounds)
+        return _trade(takers, givers, turns, backwards, self._members, self._bounds)
 
 
 class _StretchShuffle:
@@ -111,19 +110,24 @@ class _StretchShuffle:
         self._n_stretches = n_stretches
 
     def rows(self, seeds: np.ndarray, backwards: bool) -> np.ndarray:
-        return np.array([self._rows(np.random.default_rng(seed), backwards) for seed in seeds])
-
-    def _rows(self, rng: np.random.Generator, backwards: bool) -> np.ndarray:
         n_units, count = len(self._bounds) - 1, self._n_stretches
-        starts = ((np.arange(count) + rng.random(count)) * n_units / count).astype(np.int64)
-        order = rng.permutation(count)
-        starts, lengths = starts[order], np.diff(starts, append=starts[0] + n_units)[order]
-        takers = np.arange(n_units)
-        givers = (takers + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)) % n_units
-        turns = rng.random(n_units) if n_units < len(self._members) else np.zeros(1)
-        if backwards:
-            takers, givers, turns = givers, takers, -turns
-        return _trade(takers[None], givers[None], turns[None], self._members, self._bounds)[0]
+        has_turns = n_units < len(self._members)
+        uniform = _uniform(seeds, 2 * count + has_turns * n_units)
+        cuts, places, turns = np.split(uniform, [count, 2 * count], axis=1)
+        starts = ((np.arange(count) + cuts) * n_units / count).astype(np.int64)
+        lengths = np.diff(starts, append=starts[:, :1] + n_units)
+        order = np.arange(len(seeds))[:, None], np.argsort(places)
+        starts, lengths = starts[order], lengths[order]
+        # Where each stretch comes from and where it lands. The last one wraps round the end.
+        landings = np.cumsum(lengths, axis=1) - lengths
+        if has_turns:
+            takers = np.broadcast_to(np.arange(n_units), turns.shape)
+            givers = takers + np.repeat(starts - landings, lengths.ravel()).reshape(turns.shape)
+            return _trade(takers, givers % n_units, turns, backwards, self._members, self._bounds)
+        rows = np.empty((len(seeds), n_units), np.int32)
+        ends = (starts, landings) if backwards else (landings, starts)
+        _copy_stretches(*ends, lengths, read_only(np.tile(self._members, 2)), rows)
+        return rows
 
 
 def differ(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -148,6 +152,11 @@ def varies_within(columns: Any, groups: np.ndarray) -> np.ndarray:
     return np.isin(np.arange(columns.shape[0]), cells[is_mixed] // len(sizes))
 
 
+def _uniform(seeds: np.ndarray, count: int) -> np.ndarray:
+    """Return a row of random numbers from 0 to 1 for each seed."""
+    return (hash_integers(seeds[:, None] + hash_integers(np.arange(count))) >> 11) / 2.0**53
+
+
 def _of_groups(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return the value of one row of each group."""
     picked = np.empty(groups.max(initial=0) + 1, values.dtype)
@@ -163,14 +172,16 @@ def _trade(
     takers: np.ndarray,
     givers: np.ndarray,
     turns: np.ndarray,
+    backwards: bool,
     members: np.ndarray,
     bounds: np.ndarray,
 ) -> np.ndarray:
     """Give each taker's members those of its giver, from a share `turns` of the way round."""
-    steps = (turns * np.diff(bounds)[givers]).astype(np.int64)
+    if backwards:
+        takers, givers, turns = givers, takers, -turns
     rows = np.empty((len(takers), len(members)), np.int32)
-    trades = np.ascontiguousarray(np.stack([takers, givers, steps], -1), np.int64)
-    _copy_groups(trades, read_only(members), read_only(bounds), rows)
+    takers, givers, turns = (read_only(np.ascontiguousarray(a)) for a in (takers, givers, turns))
+    _copy_groups(takers, givers, turns, read_only(members), read_only(bounds), rows)
     return rows
 
 
@@ -188,14 +199,31 @@ def _permute(seeds: np.ndarray, bounds: np.ndarray, orders: np.ndarray) -> None:
 
 
 @kernel
-def _copy_groups(
-    trades: np.ndarray, members: np.ndarray, bounds: np.ndarray, rows: np.ndarray
+def _copy_stretches(
+    to: np.ndarray, since: np.ndarray, lengths: np.ndarray, members: np.ndarray, rows: np.ndarray
 ) -> None:
-    for shuffle in range(len(trades)):
-        for trade in range(trades.shape[1]):
-            taker, giver = trades[shuffle, trade, 0], trades[shuffle, trade, 1]
+    for shuffle in range(len(lengths)):
+        for stretch in range(lengths.shape[1]):
+            taker, giver = np.uint64(to[shuffle, stretch]), np.uint64(since[shuffle, stretch])
+            for i in range(np.uint64(lengths[shuffle, stretch])):
+                rows[shuffle, np.uint64(members[taker + i])] = members[giver + i]
+
+
+@kernel
+def _copy_groups(
+    takers: np.ndarray,
+    givers: np.ndarray,
+    turns: np.ndarray,
+    members: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for shuffle in range(len(takers)):
+        for trade in range(takers.shape[1]):
+            taker, giver = takers[shuffle, trade], givers[shuffle, trade]
             start, stop = bounds[giver], bounds[giver + 1]
-            source = start + trades[shuffle, trade, 2] % (stop - start)
+            step = int(turns[shuffle, trade] * (stop - start))
+            source = start + step if step >= 0 else stop + step
             for i in range(bounds[taker], bounds[taker + 1]):
                 rows[shuffle, members[i]] = members[source]
                 source = source + 1 if source + 1 < stop else start

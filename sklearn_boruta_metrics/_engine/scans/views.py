@@ -1,6 +1,6 @@
 """Views of the target: transformations of it, such as its ranks, whose mean a column may shift."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ class View(NamedTuple):
     is_main: bool = False  # its residuals are scanned too, and searched for interactions
     family: int | None = None  # the output, for one of its several classes
     events: np.ndarray | None = None  # for survival, those that it counts
+    slot: Hashable = None  # unless None, a later view in the same slot replaces it
 
 
 def views_of(data: Dataset) -> list[View]:
@@ -91,8 +92,12 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
         yield View(codes == codes[0], 0.0, is_main=True)
         return
     pooled = codes % n_classes
-    for code in range(n_classes):
-        yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=output)
+    # Any column that is odd in its row would seem to predict a class of one.
+    counts = np.bincount(pooled.astype(np.intp))
+    shown = np.flatnonzero(counts >= min(2, counts.max()))
+    for code in shown:
+        family = output if len(shown) > 1 else None
+        yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=family)
 
 
 def _amounts(codes: np.ndarray, counts: np.ndarray, output: int) -> Iterator[View]:

@@ -1,0 +1,37 @@
+"""Share brief work on arrays in memory between threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+# In seconds. joblib checks on its workers every 10 ms, which would slow anything briefer.
+BRIEF, _WORTH_A_THREAD = 0.1, 0.001
+_BLAS_LOCK = Lock()  # or two fits could restore each other's limit
+_thread_pools = cache(ThreadpoolController)
+
+
+def threads_for(seconds: float, n_jobs: int) -> int:
+    """Return how many threads should share work that would take one about so long."""
+    return max(min(n_jobs, int(seconds / _WORTH_A_THREAD)), 1)
+
+
+def in_threads(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
+    """Map a function over some items, with no wait to learn that they are done."""
+    if min(n_threads, len(items)) <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread. Its own would compete with ours, and could change the rounding."""
+    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
