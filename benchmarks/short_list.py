@@ -143,7 +143,7 @@ def is_readable(X, y):
 def auto_list():
     """Lists made inside the folds, against LightGBM on all columns: Rdatasets, 15 columns or more.
 
-    RFECV is slow, so it gets every fourth table.
+    RFECV is slow, so it gets every sixth table.
     """
     everything = [(X, y) for _, X, y, _ in wild.tables(0) if X.shape[1] >= 15 and is_readable(X, y)]
 
@@ -154,8 +154,8 @@ def auto_list():
     for label, results in {
         "the whole selection": trials(whole_selection, everything),
         'max_features="auto"': ours,
-        'max_features="auto", on RFECV\'s tables': ours[::4],
-        "RFECV": trials(rfecv, everything[::4]),
+        'max_features="auto", on RFECV\'s tables': ours[::6],
+        "RFECV": trials(rfecv, everything[::6]),
     }.items():
         shares, changes, seconds = results.T
         yield {
