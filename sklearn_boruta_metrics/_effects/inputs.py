@@ -12,7 +12,7 @@ from .sample import Sample
 from .short_list import ShortList, best_first
 
 _CELLS = 4_000_000  # read for averages, within these limits on the rows
-_ROW_LIMITS = (5_000, 100_000)
+_ROW_LIMITS = (5_000, 75_000)
 # Adjusted for each column: the responses and, beside covariates, the terms of its own curve.
 _FITTED_CELLS, _CURVE_TERMS = 400_000, 10
 

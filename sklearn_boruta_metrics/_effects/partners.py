@@ -18,7 +18,7 @@ from .slices import Column, Slices
 
 _N_SLICES, _N_LEVELS = 4, 8
 _WIDTH = _N_LEVELS + 1  # of a table, with the gaps
-_N_ROUNDS = 100  # of proportional fitting
+_N_ROUNDS = 40  # of proportional fitting
 _LEAST_SHARE = 0.05  # of the variance of the weaker column's own effect
 
 
