@@ -64,9 +64,11 @@ class Profile:
         return means, slices.averages(errors, self.model.sample.groups, is_pooled=False)[1]
 
     def shift(self, response: int) -> Shift:
-        """Test a response's mean. If that of an amount shows nothing, test its normal score."""
+        """Test a response's mean. If that of an amount is in doubt, try its normal score too."""
         shift = self._test(response)
-        return shift if shift.p_value < EFFECT_LEVEL else self._test(self._score(response))
+        if shift.p_value < EFFECT_LEVEL:
+            return shift
+        return min(shift, self._test(self._score(response)), key=lambda each: each.p_value)
 
     def is_spread(self) -> bool:
         """Tell whether the column changes how widely an amount varies, and not its mean."""
@@ -97,9 +99,9 @@ class Profile:
 
     def _test(self, column: int) -> Shift:
         if column not in self._shifts:
-            is_score = column >= self._score(0)
+            is_pooled = self.model.sample.kind is not Kind.AMOUNTS
             values, groups = self.values(column), self.model.sample.groups
-            means, precisions = self.slices.averages(values, groups, is_pooled=is_score)
+            means, precisions = self.slices.averages(values, groups, is_pooled)
             precisions /= self._inflation[column]
             self._shifts[column] = shift_of(self.slices, means, precisions, self.cycle)
         return self._shifts[column]

@@ -45,8 +45,8 @@ def shares(X, noise, rng):
 
 def weighted_rate(X, noise, rng):
     years = rng.uniform(0.05, 1, len(X))
-    rates = rng.poisson(0.3 * years * np.exp(X["a"] / 2)) / years
-    return rates, {"a": 0.6 * np.sinh(Q / 2)}, {"sample_weight": years}
+    rates = rng.poisson(years * np.exp(X["a"] / 2)) / years
+    return rates, {"a": 2 * np.sinh(Q / 2)}, {"sample_weight": years}
 
 
 def hazards(X, noise, rng):
