@@ -48,14 +48,8 @@ def calibration():
 
         def measure(seed, make=make, options=options):
             arguments, truth = make(seed)
-            shares, selector = {}, None
-            for rate in RATES:
-                # A rate changes the fit only if it needs more early runs than the decisions do.
-                if selector is None or rate == RATES[1]:
-                    selector = BorutaSelector(fdr=rate, random_state=seed, **options)
-                    selector.fit(**arguments)
-                shares[rate] = score(selector.qvalues_ <= rate, truth)["false share"]
-            return shares
+            selector = BorutaSelector(fdr=min(RATES), random_state=seed, **options).fit(**arguments)
+            return {rate: score(selector.qvalues_ <= rate, truth)["false share"] for rate in RATES}
 
         shares = over_seeds(measure, n_seeds)
         means[name] = shares.mean()
@@ -63,6 +57,30 @@ def calibration():
             str(rate): f"{shares[rate].mean():.3f} ({shares[rate].sem():.3f})" for rate in RATES
         }
     images.save(_draw(pd.DataFrame(means)), "calibration")
+
+
+NOISE = {
+    "200 x 2,000": lambda rng: (rng.normal(size=(200, 2000)), rng.integers(2, size=200)),
+    "1,000 x 500, skewed": lambda rng: (rng.lognormal(size=(1000, 500)), rng.lognormal(size=1000)),
+    "300 x 2,000 rare counts": lambda rng: (rng.poisson(0.1, (300, 2000)), rng.random(300) < 0.1),
+    "200 x 20": lambda rng: (rng.normal(size=(200, 20)), rng.normal(size=200)),
+}
+
+
+def small_p_values(n_columns=400_000, most_tables=3000):
+    """How many noise columns get a p-value below each level, and how many may."""
+    for name, make in NOISE.items():
+
+        def measure(seed, make=make):
+            selector = BorutaSelector(maxRuns=20, random_state=seed)
+            return selector.fit(*make(np.random.default_rng(seed))).pvalues_
+
+        width = make(np.random.default_rng(0))[0].shape[1]
+        found = over_seeds(measure, min(n_columns // width, most_tables)).to_numpy()
+        yield {"table": name, "columns": found.size} | {
+            f"{level:g}": f"{np.sum(found <= level)} of {level * found.size:g}"
+            for level in (1e-2, 1e-3, 1e-4, 1e-5)
+        }
 
 
 def _draw(means):

@@ -3,6 +3,7 @@
 Each gets its default settings and two cores, and is warmed up on a tiny table first.
 """
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -106,6 +107,19 @@ def fits(name, workloads, n_seeds):
             yield {"workload": workload, "seconds": seconds, **scores}
 
 
+def wild_fits(name):
+    import wild
+    from sklearn_boruta_metrics import BorutaSelector
+
+    everything = list(wild.tables(0))
+    for place, (table, X, y, _) in enumerate(everything[:40] + everything):
+        start = time.perf_counter()
+        with contextlib.suppress(ValueError):  # a refusal
+            BorutaSelector(n_jobs=2, random_state=0).fit(X, y)
+            if place >= 40:  # the first ones load the kernels
+                yield {"workload": table, "seconds": time.perf_counter() - start}
+
+
 def first_fit(name, workload):
     """Count importing, and compiling or loading the cache, but not making the table."""
     import tables
@@ -137,7 +151,6 @@ def grid_search(name, outer_jobs):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     job, *arguments = json.loads(sys.argv[1])
-    for result in {"fits": fits, "first_fit": first_fit, "grid_search": grid_search}[job](
-        *arguments
-    ):
+    jobs = {job.__name__: job for job in (fits, wild_fits, first_fit, grid_search)}
+    for result in jobs[job](*arguments):
         print(json.dumps(result), flush=True)

@@ -228,13 +228,6 @@ def designed_for_models():
         yield row
 
 
-def hard_signals():
-    """Signals that a textbook test sees at once, over 10 seeds."""
-    for make in designs.SIGNALS:
-        means = over_seeds(partial(designs.outcome, make), 10).mean()
-        yield {"table": make.__name__, "recall": means["recall"], "false": means["false"]}
-
-
 def copies():
     """Tables with repeated rows, by default and with rows="independent"; means of 20 seeds."""
     yield from _compare(COPIES)

@@ -12,7 +12,7 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 PREFIX = Path(os.environ.get("BORUTA_BENCHMARK_PEERS", HERE / ".peers"))
-PREVIOUS, PREVIOUS_COMMIT = "0.1.0", "9aa608c"
+PREVIOUS, PREVIOUS_COMMIT = "0.2.0", "a79eee8"
 SLOW = ("R Boruta", "boruta-fru", "BorutaPy")
 
 

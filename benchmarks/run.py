@@ -15,14 +15,14 @@ from against_peers import (
     speed,
     start,
     versus_ipss,
+    wild_speed,
 )
-from calibration import calibration
+from calibration import calibration, small_p_values
 from dependent_rows import (
     copies,
     covariate_cost,
     designed,
     designed_for_models,
-    hard_signals,
     order,
     public_rows,
     row_checks,
@@ -30,6 +30,7 @@ from dependent_rows import (
 )
 from interfaces import features, importances, inputs
 from known_truth import censoring, confounded, correlated_noise, signals, variations
+from linear_signals import hard_signals, wild_regressions
 from metrics import bootstrap, coverage, false_alarms, metrics
 from real_data import real, versus_r
 from scale import scale
@@ -40,10 +41,10 @@ from wild import wild
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(speed, regression_speed, slow_peers, grid, start, avx2),
+        *(speed, regression_speed, wild_speed, slow_peers, grid, start, avx2),
         *(scale, inputs, features, importances),
-        *(selection, noise, signals, variations, hard_signals, real, versus_r),
-        *(calibration, versus_ipss, correlated_noise),
+        *(selection, noise, signals, variations, hard_signals, wild_regressions, real, versus_r),
+        *(calibration, small_p_values, versus_ipss, correlated_noise),
         *(designed, designed_for_models, wild, copies, order, sorting, public_rows),
         *(row_checks, covariate_cost, shadow_picture),
         *(confounded, censoring, short_list),

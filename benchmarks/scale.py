@@ -17,7 +17,6 @@ from sklearn_boruta_metrics import BorutaSelector
 
 TALL = [(n_rows, 100) for n_rows in (100, 1000, 10_000, 100_000, 1_000_000)]
 WIDE = [(200, n_columns) for n_columns in (100, 1000, 10_000, 100_000)]
-BESIDE_THE_LAST_RELEASE = [TALL[-1], WIDE[-1], (120_000, 450)]
 PLANTED = 10
 
 
@@ -37,12 +36,12 @@ def _table(n_rows, n_columns, fill):
     return X, y
 
 
-def _measure(n_rows, n_columns, fill=1):
+def _measure(n_jobs, n_rows, n_columns, fill=1):
     X, y = _table(n_rows, n_columns, fill)
     before = _megabytes("VmRSS")
-    BorutaSelector().fit(*_table(100, 20, 1))
+    BorutaSelector().fit(*_table(100, 400, 1))
     start = time.perf_counter()
-    selector = BorutaSelector(n_jobs=2, random_state=0).fit(X, y)
+    selector = BorutaSelector(n_jobs=n_jobs, random_state=0).fit(X, y)
     return {
         "table": f"{n_rows:,} x {n_columns:,}" + (f", {fill:.1%} filled" if fill < 1 else ""),
         "seconds": time.perf_counter() - start,
@@ -53,20 +52,25 @@ def _measure(n_rows, n_columns, fill=1):
     }
 
 
-def _in_a_new_process(shape, **variables):
-    command = [sys.executable, __file__, json.dumps(shape)]
+def _in_a_new_process(shape, n_jobs=2, **variables):
+    command = [sys.executable, __file__, json.dumps([n_jobs, *shape])]
     return json.loads(subprocess.check_output(command, env=os.environ | variables))
 
 
 def scale():
-    """One float32 table with ten planted columns per process; "extra" is peak memory above it."""
+    """One float32 table with ten planted columns per process; "extra" is peak memory above it.
+
+    The last two columns say how many times longer one job and the last release take.
+    """
     from matplotlib.figure import Figure
 
     shapes = [*TALL, *WIDE, (120_000, 450), (50_000, 50), (50_000, 50_000, 0.001)]
     rows = {shape: _in_a_new_process(shape) for shape in shapes}
-    for shape in BESIDE_THE_LAST_RELEASE:
+    for shape, row in rows.items():
+        one_job = _in_a_new_process(shape, n_jobs=1)
         before = _in_a_new_process(shape, PYTHONPATH=peers.previous_release())
-        rows[shape][peers.PREVIOUS] = f"{before['seconds']:.3g} s, {before['extra MB']} MB"
+        for label, other in (("one job", one_job), (peers.PREVIOUS, before)):
+            row[label] = f"{other['seconds'] / row['seconds']:.2f}x"
 
     figure = Figure(figsize=(6.5, 3.8), layout="constrained")
     ax = figure.subplots()

@@ -18,7 +18,6 @@ from ._boruta.dispatch import Dispatcher
 from ._boruta.loop import Boruta
 from ._boruta.run import Importance
 from ._boruta.selection import Selection
-from ._boruta.significance import runs_for_rate
 from ._effects.inputs import EffectInputs
 from ._effects.panels import plot_effects
 from ._effects.short_list import check_target, make_short_list
@@ -73,7 +72,8 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     ----------
     fdr : float, default=None
         A false discovery rate, such as 0.1. The selection is then the columns whose `qvalues_` are
-        at most this, whatever their decision. It takes at least ``1 / fdr`` runs.
+        at most this, whatever their decision. With the built-in engine, changing it needs no
+        refit; any other importance takes at least ``1 / fdr`` runs.
     max_features : int, default=None
         Keep at most this many of the selected columns: those that predict best together, so that
         copies count once. `explain` shows where to cut. It takes effect in `fit`.
@@ -101,7 +101,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
     ranking_ : ndarray of shape (n_features,)
         1 for every confirmed column, then 2, 3 and so on for the rest.
     pvalues_, qvalues_ : ndarray of shape (n_features,)
-        The share of shadows that score as much as each column, and the lowest `fdr` that selects
+        The chance that a shadow scores as much as each column, and the lowest `fdr` that selects
         it. Both are 1 for a column that was not tested.
     hits_ : ndarray of shape (n_features,)
         The number of runs in which each column beat the best shadow.
@@ -344,7 +344,7 @@ class BorutaSelector(SelectorMixin, BaseEstimator):
             boruta = copy.deepcopy(self._selection.boruta)
         else:
             level = self.pValue / len(importance.usable) if self.mcAdj else self.pValue
-            rules = Rules(level, self.shadows == "held", runs_for_rate(self.fdr))
+            rules = Rules(level, self.shadows == "held", importance.runs_for_rate(self.fdr))
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             boruta = Boruta(importance.usable, rules, importance.schedule(rules), seed)
             boruta.decision[confirmed] = CONFIRMED

@@ -98,6 +98,11 @@ class Boruta:
         """Place each column's median importance among the shadows of the early runs."""
         return self._schedule.p_values(self.history, np.ravel(self._early_shadows))
 
+    @property
+    def least_counted_p_value(self) -> float:
+        """That of a column which beats every early shadow, if nothing is extrapolated."""
+        return 1 / (1 + sum(map(len, self._early_shadows)))
+
     def _plan_batch(self, max_runs: int) -> list[Run]:
         if self.n_runs == self._batch_end:
             self._batch_end += self._schedule.batch_size(self.n_runs)

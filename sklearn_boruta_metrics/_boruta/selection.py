@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from .decision import CONFIRMED, TENTATIVE
 from .loop import Boruta
-from .significance import q_values
+from .significance import q_values, runs_for_rate
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Selection:
         decision = self.boruta.decision
         if fdr is not None:
             mask = self.q_values <= fdr
+            self._check_enough_shadows(fdr, mask)
         elif tentative == "rough_fix":
             mask = (decision == CONFIRMED) | self.boruta.passes_rough_fix()
         else:
@@ -49,3 +51,12 @@ class Selection:
         """Return the columns that a short list draws on first, and those that it falls back on."""
         surest = self.mask(fdr)
         return [surest, self.mask(None, "keep") & ~surest]
+
+    def _check_enough_shadows(self, fdr: float, mask: np.ndarray) -> None:
+        """Refuse a rate, set after the fit, at which only a lack of shadows leaves a column out."""
+        n_runs, n_needed = self.boruta.rules.n_early_runs, runs_for_rate(fdr)
+        if n_needed > n_runs and self.boruta.least_counted_p_value in self.p_values[~mask]:
+            raise NotFittedError(
+                f"With this importance, fdr={fdr} takes the shadows of {n_needed} runs, but the "
+                f"fit kept those of {n_runs}. Call fit again, with maxRuns of {n_needed} or more."
+            )

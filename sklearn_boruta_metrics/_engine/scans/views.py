@@ -94,7 +94,7 @@ def _classes(codes: np.ndarray, output: int) -> Iterator[View]:
     pooled = codes % n_classes
     # Any column that is odd in its row would seem to predict a class of one.
     counts = np.bincount(pooled.astype(np.intp))
-    shown = np.flatnonzero(counts >= min(2, counts.max()))
+    shown = np.flatnonzero(counts >= (2 if counts.max() > 1 else 1))
     for code in shown:
         family = output if len(shown) > 1 else None
         yield View(pooled == code, multiplicity_penalty(n_classes), is_main=True, family=family)
