@@ -35,7 +35,7 @@ from metrics import bootstrap, coverage, false_alarms, metrics
 from real_data import real, versus_r
 from scale import scale
 from shadow_picture import shadow_picture
-from short_list import short_list
+from short_list import auto_list, short_list
 from wild import wild
 
 SECTIONS = {
@@ -47,7 +47,7 @@ SECTIONS = {
         *(calibration, small_p_values, versus_ipss, correlated_noise),
         *(designed, designed_for_models, wild, copies, order, sorting, public_rows),
         *(row_checks, covariate_cost, shadow_picture),
-        *(confounded, censoring, short_list),
+        *(confounded, censoring, short_list, auto_list),
         *(metrics, bootstrap, coverage, false_alarms),
     )
 }
