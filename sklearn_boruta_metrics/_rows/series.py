@@ -53,7 +53,7 @@ def wandering(series: np.ndarray) -> np.ndarray:
 
 
 def cointegration_score(series: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Return the squared z of a line through two series' stretches, or 0 if its residuals drift.
+    """Return the squared z of a line through two series' stretches, less if its residuals drift.
 
     Unrelated trends also rise together, so a parabola in time is first taken out of both. Unrelated
     walks may still match, but they then drift apart (Engle and Granger, 1987).
@@ -67,9 +67,8 @@ def cointegration_score(series: np.ndarray, other: np.ndarray) -> np.ndarray:
     left = means[1:] - np.outer(means[1:] @ means[0], means[0])
     unexplained = np.where(means[1:].any(axis=1), np.square(left).sum(axis=1), 1)
     scores = -(means.shape[1] - 4) * np.log(unexplained + 1e-12)
-    # Residuals that only just pass inflate the score by this much.
-    inflation = (1 + error_rates.SETTLED) / (1 - error_rates.SETTLED)
-    return scores / inflation * (lag_correlation(left) < error_rates.SETTLED)
+    memory = np.maximum(lag_correlation(left), error_rates.SETTLED)
+    return scores * (1 - memory) / (1 + memory)
 
 
 def recurrence(series: np.ndarray) -> np.ndarray:

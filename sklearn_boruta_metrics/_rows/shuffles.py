@@ -176,12 +176,18 @@ def _trade(
     members: np.ndarray,
     bounds: np.ndarray,
 ) -> np.ndarray:
-    """Give each taker's members those of its giver, from a share `turns` of the way round."""
-    if backwards:
-        takers, givers, turns = givers, takers, -turns
+    """Pair each taker's members with its giver's, from a random place in each, and going round.
+
+    Both directions make the same pairs as far as the sizes allow. So a shadow that was lucky when
+    y moved is lucky when the column does.
+    """
+    sides = [(takers, turns * 2**20 % 1), (givers, turns)]
+    (takers, own_turns), (givers, turns) = (
+        [read_only(np.ascontiguousarray(each)) for each in side]
+        for side in (sides[::-1] if backwards else sides)
+    )
     rows = np.empty((len(takers), len(members)), np.int32)
-    takers, givers, turns = (read_only(np.ascontiguousarray(a)) for a in (takers, givers, turns))
-    _copy_groups(takers, givers, turns, read_only(members), read_only(bounds), rows)
+    _copy_groups(takers, givers, own_turns, turns, read_only(members), read_only(bounds), rows)
     return rows
 
 
@@ -213,6 +219,7 @@ def _copy_stretches(
 def _copy_groups(
     takers: np.ndarray,
     givers: np.ndarray,
+    own_turns: np.ndarray,
     turns: np.ndarray,
     members: np.ndarray,
     bounds: np.ndarray,
@@ -221,9 +228,15 @@ def _copy_groups(
     for shuffle in range(len(takers)):
         for trade in range(takers.shape[1]):
             taker, giver = takers[shuffle, trade], givers[shuffle, trade]
-            start, stop = bounds[giver], bounds[giver + 1]
-            step = int(turns[shuffle, trade] * (stop - start))
-            source = start + step if step >= 0 else stop + step
-            for i in range(bounds[taker], bounds[taker + 1]):
-                rows[shuffle, members[i]] = members[source]
+            first, last, start, stop = (
+                bounds[taker],
+                bounds[taker + 1],
+                bounds[giver],
+                bounds[giver + 1],
+            )
+            place = first + int(own_turns[shuffle, trade] * (last - first))
+            source = start + int(turns[shuffle, trade] * (stop - start))
+            for _ in range(last - first):
+                rows[shuffle, members[place]] = members[source]
+                place = place + 1 if place + 1 < last else first
                 source = source + 1 if source + 1 < stop else start

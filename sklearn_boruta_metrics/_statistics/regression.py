@@ -56,8 +56,9 @@ class Regression:
         # A coefficient that rests on a few folds has that few degrees of freedom.
         n_used = np.sum(shares, axis=0) ** 2 / (np.square(shares).sum(axis=0) + 1e-300)
         degrees = np.maximum((n_used - 1) * (1 - self._leverage(groups)), 1e-9)[:, None]
-        variances = np.square(changes).sum(axis=0) / self._share_of_rows + 1e-300
-        return degrees * np.log1p(self._coefficients[tested] ** 2 / variances / degrees)
+        variances = np.square(changes).sum(axis=0) / self._share_of_rows
+        squares = self._coefficients[tested] ** 2
+        return degrees * np.log1p(squares / (degrees * variances + _ROUNDING * squares + 1e-300))
 
     def _leverage(self, groups: np.ndarray) -> float:
         """Return the share of the groups' means that the columns would fit by chance."""

@@ -40,14 +40,16 @@ def test_a_column_that_turns_with_y_is_judged_as_it_is_and_a_walk_is_not(rng):
     assert of_walks < 0.015
 
 
-def test_residuals_count_as_settled_if_they_are_white_and_seldom_if_they_drift(rng):
+def test_a_match_counts_for_less_if_its_residuals_drift(rng):
+    """With no allowance for their memory, it would score about 26 ln 3, or 29."""
     y = np.sin(np.arange(30.0))
     white, drifting = rng.normal(size=(2000, 30)), slow(rng, 60, 2000, 0.8)[30:].T
     of_white, of_drifting = (
-        np.mean(cointegration_score(5 * y + e, y) > 0) for e in (white, drifting)
+        np.median(cointegration_score(2 * y + e / e.std(axis=1, keepdims=True), y))
+        for e in (white, drifting)
     )
-    assert of_white > 0.95
-    assert of_drifting < 0.2
+    assert 14 < of_white < 21
+    assert of_drifting < 0.85 * of_white
 
 
 def test_calendars_that_y_follows_keep_their_cycles(rng):
@@ -131,3 +133,10 @@ def test_detrended_walks_agree_by_chance_hardly_more_than_their_shadows(rng):
     targets = residualiser.stationary(Z.T[100:], 0)
     shadows = np.vstack([columns[:, shuffler.donors(seed, 2)] for seed in np.uint64(range(10))])
     assert np.square(columns @ targets.T).mean() < 1.3 * np.square(shadows @ targets.T).mean()
+
+
+def test_the_lag_of_a_smooth_series_moves_with_it(rng):
+    """What the lag leaves is the series' slope, which has a long memory too."""
+    series = slow(rng, 601, 40, memory=0.95).cumsum(axis=0).T
+    scores = [cointegration_score(each[None, :-1], each[1:])[0] for each in series]
+    assert np.mean(np.greater(scores, 15)) > 0.4

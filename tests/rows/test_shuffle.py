@@ -96,3 +96,12 @@ def test_rows_keep_their_neighbours_but_not_their_place_in_the_group(rng):
     assert (np.diff(shadows) % 10 == 1).all()
     assert (np.ptp(shadows // 10, axis=1) == 0).all()
     assert len(set(shadows[:, 0] % 10)) == 10
+
+
+def test_moving_y_and_moving_a_column_pair_the_same_rows_in_groups_of_any_size(rng):
+    """The forest meets the shadows that were luckiest in the scans, which move y."""
+    groups = np.unique(rng.integers(40, size=1000), return_inverse=True)[1]
+    shuffler = Shuffler(RowStructure.of_groups(groups), 1000)
+    seeds = rng.bit_generator.random_raw(5)
+    for seed, takers in zip(seeds, shuffler.takers(seeds, 2), strict=True):
+        assert np.mean(shuffler.donors(seed, 2)[takers] == np.arange(1000)) > 0.8
