@@ -73,7 +73,7 @@ SERIAL_UNITS_Z = 2.0
 # cut, and with it a few hundredths of their variance.
 UNITS_PER_INFLATION = 10
 # Correlations between neighbouring thirtieths of a series. Above the first it wanders; independent
-# values get there once in 700 times. Nine in ten are below the second, the least that is allowed for.
+# values get there once in 700 times. Nine in ten are below the second, the least that is assumed.
 WANDERING, SETTLED = 0.5, 0.25
 # Other columns must be this correlated within a key's levels or, given many, this over the levels.
 KEY_CORRELATION, KEY_LEVELS = 2 / 3, 20
