@@ -4,11 +4,11 @@ import timeit
 from functools import partial
 
 import numpy as np
-from scipy import stats
+from scipy import signal, stats
 from sklearn import metrics as theirs
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import RepeatedKFold, ShuffleSplit
+from sklearn.model_selection import LeaveOneOut, RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -65,28 +65,41 @@ def bootstrap(n_resamples=2000):
         yield row
 
 
+def _autoregressive(rng, n_rows, correlation=0.9):
+    """Return a stationary series of variance 1."""
+    shocks = rng.standard_normal(n_rows)
+    shocks[1:] *= np.sqrt(1 - correlation**2)
+    return signal.lfilter([1], [1, -correlation], shocks)
+
+
 def _test_set(rng, n_rows, errors="normal", group_size=1):
     """Return a truth, two predictions of it, and the rows' groups."""
     draw = {
         "normal": rng.standard_normal,
         "uniform": partial(rng.uniform, -2, 2),
         "Student, 3 degrees": partial(rng.standard_t, 3),
+        "lognormal": lambda n_rows: rng.lognormal(size=n_rows) - np.exp(0.5),
+        "AR 0.9": partial(_autoregressive, rng),
     }[errors]
     groups = np.arange(n_rows) // group_size
-    signal = rng.uniform(50, 150, n_rows)
+    level = rng.uniform(50, 150, n_rows)
     shared = rng.standard_normal(n_rows)[groups] if group_size > 1 else 0
-    truth = np.maximum(signal + 5 * (draw(n_rows) + shared), 10)
+    truth = np.maximum(level + 5 * (draw(n_rows) + shared), 10)
     noise = rng.standard_normal(n_rows)
-    return truth, {"a": signal + 1, "b": signal + 2 + 3 * noise}, groups
+    return truth, {"a": level + 1, "b": level + 2 + 3 * noise}, groups if group_size > 1 else None
 
 
 COVERAGE_CASES = {
     "500 rows, normal errors": (500, "normal", 1),
     "500 rows, uniform errors": (500, "uniform", 1),
     "500 rows, Student's errors with 3 degrees of freedom": (500, "Student, 3 degrees", 1),
+    "500 rows, lognormal errors": (500, "lognormal", 1),
+    "500 rows in time order, AR 0.9": (500, "AR 0.9", 1),
     "30 rows, normal errors": (30, "normal", 1),
     "500 rows in 50 groups": (500, "normal", 10),
     "500 rows in 10 groups": (500, "normal", 50),
+    "500 rows in 4 groups": (500, "normal", 125),
+    "500 rows in 2 groups": (500, "normal", 250),
     "10,000 rows, normal errors": (10_000, "normal", 1),
 }
 
@@ -95,7 +108,7 @@ def coverage(cases=COVERAGE_CASES, n_sets=1000):
     """The percentage of 1,000 test sets whose 95% interval holds the score on 4 million rows."""
     for case, (n_rows, errors, group_size) in cases.items():
         rng = np.random.default_rng(0)
-        report = partial(ours.regression_report, y_train=[90, 110, 100])
+        report = ours.regression_report
         exact = report(*_test_set(rng, 4_000_000, errors, group_size)[:2])
         gap = exact["b"]["rmse"] - exact["a"]["rmse"]
         hits = dict.fromkeys([*exact["a"], "difference in rmse"], 0)
@@ -132,20 +145,55 @@ FALSE_ALARM_CASES = {
         DecisionTreeRegressor(random_state=0),
         ShuffleSplit(15, test_size=0.2, random_state=0),
     ),
+    "ridge, 5 forward splits": (Ridge(), TimeSeriesSplit()),
+    "ridge, leave one out of 40": (Ridge(), LeaveOneOut()),
 }
 
 
-def false_alarms(cases=FALSE_ALARM_CASES, n_pairs=500):
+def _in_groups(sizes, rng):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    return rng.normal(size=(2, len(sizes)))[:, groups] + rng.normal(size=(2, len(groups))), groups
+
+
+def _in_time(n_rows, correlation, rng):
+    return [_autoregressive(rng, n_rows, correlation) for _ in "ab"], None
+
+
+# Each gives the errors of two equally good models, and the rows' groups.
+TEST_SET_CASES = {
+    **{f"one test set, {n} groups": partial(_in_groups, [50] * n) for n in (2, 3, 4, 10)},
+    "one test set, 4 groups of 10 to 270 rows": partial(_in_groups, [10, 30, 90, 270]),
+    "one test set, 500 independent rows": partial(_in_time, 500, 0),
+    "one test set, 500 rows, AR 0.5": partial(_in_time, 500, 0.5),
+    **{f"one test set, {n:,} rows, AR 0.9": partial(_in_time, n, 0.9) for n in (100, 500, 5000)},
+    "one test set, 500 rows, AR 0.99": partial(_in_time, 500, 0.99),
+}
+
+
+def _on_folds(model, cv, metrics, rng):
+    # Each sees its own half of six columns that matter alike, so neither is the better.
+    models = {"a": _OnColumns(model, [0, 1, 2]), "b": _OnColumns(model, [3, 4, 5])}
+    X = rng.normal(size=(40 if isinstance(cv, LeaveOneOut) else 200, 6))
+    y = X.sum(axis=1) + rng.normal(size=len(X))
+    return ours.cross_validated_report(models, X, y, cv=cv, metrics=metrics)
+
+
+def _on_a_test_set(draw, metrics, rng):
+    (a, b), groups = draw(rng)
+    truth = 3 * rng.normal(size=len(a))
+    options = {"metrics": metrics, "interval": 0.95, "groups": groups, "random_state": rng}
+    return ours.regression_report(truth, {"a": truth + a, "b": truth + b}, **options)
+
+
+def false_alarms(fold_cases=FALSE_ALARM_CASES, test_set_cases=TEST_SET_CASES, n_pairs=500):
     """The percentage of 500 pairs of equally good models whose 95% interval excludes zero."""
-    for case, (model, cv) in cases.items():
+    cases = {case: partial(_on_folds, *settings) for case, settings in fold_cases.items()}
+    cases |= {case: partial(_on_a_test_set, draw) for case, draw in test_set_cases.items()}
+    for case, make_report in cases.items():
         rng = np.random.default_rng(0)
-        # Each sees its own half of six columns that matter alike, so neither is the better.
-        models = {"a": _OnColumns(model, [0, 1, 2]), "b": _OnColumns(model, [3, 4, 5])}
         alarms = dict.fromkeys(["rmse", "mae", "r2"], 0)
         for _ in range(n_pairs):
-            X = rng.normal(size=(200, 6))
-            y = X.sum(axis=1) + rng.normal(size=200)
-            report = ours.cross_validated_report(models, X, y, cv=cv, metrics=list(alarms))
+            report = make_report(list(alarms), rng)
             for metric in alarms:
                 rows = report.compare(metric).values()
                 alarms[metric] += any(row.low > 0 or row.high < 0 for row in rows)

@@ -5,6 +5,7 @@ from ._evaluation.differences import Differences
 from ._evaluation.fold_results import CrossValidatedReport
 from ._evaluation.report import regression_report
 from ._evaluation.results import ModelComparison, RegressionReport
+from ._evaluation.segments import SegmentedReport
 from ._metrics.formulas import (
     adjusted_r2,
     bias,
@@ -16,6 +17,7 @@ from ._metrics.formulas import (
     r2,
     rmse,
     rmsle,
+    rmsse,
     smape,
     wape,
 )
@@ -31,6 +33,7 @@ __all__ = [
     "Differences",
     "ModelComparison",
     "RegressionReport",
+    "SegmentedReport",
     "adjusted_r2",
     "bias",
     "cross_validated_report",
@@ -45,6 +48,7 @@ __all__ = [
     "regression_report",
     "rmse",
     "rmsle",
+    "rmsse",
     "selection_stability",
     "smape",
     "wape",

@@ -12,48 +12,20 @@ so they estimate the same standard error, and a resample costs the same however 
 """
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator, Mapping
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import special
 from sklearn.utils import check_random_state
 
-from .._input.cells import labels_from_objects
 from .._metrics.chunk import Mean, Term
 from .._metrics.definition import score_outputs
 from .._metrics.residuals import SQUARED_OFFSET, Residuals, UndefinedMetricError
-from .criteria import Criterion, ScoredPrediction
+from .criteria import Criterion, ScoredPrediction, comparable
+from .intervals import Replicates
 
 _MAX_CLUSTERS = 2000  # a standard error from k sums is off by about 1 / sqrt(2 * k), here 1.6%
 _COUNTS_PER_BATCH = 2**19
-
-
-def check_level(interval: Any) -> None:
-    """Raise unless `interval` is a confidence level."""
-    if not (isinstance(interval, Real) and 0 < float(interval) < 1):
-        raise ValueError(f"interval must be between 0 and 1, such as 0.95. Got {interval!r}.")
-
-
-def group_codes(groups: ArrayLike, n_rows: int) -> np.ndarray:
-    """Return an integer per row, equal where the labels are."""
-    labels = np.asarray(groups, object)
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"groups has shape {labels.shape}, but must have shape {(n_rows,)}.")
-    codes = labels_from_objects(labels.ravel().tolist(), "groups").values
-    if n_missing := np.count_nonzero(np.isnan(codes)):
-        raise ValueError(f"groups is missing in {n_missing} rows. Give every row a label.")
-    return codes.astype(np.intp)
-
-
-class Replicates(NamedTuple):
-    """One model's value of one metric on each resample; not finite where it is undefined."""
-
-    scores: np.ndarray
-    comparable: np.ndarray  # the same, but in absolute value if the metric has a sign
 
 
 class Bootstrap:
@@ -64,11 +36,6 @@ class Bootstrap:
     ) -> None:
         units = np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         n_units = int(units.max()) + 1
-        if n_units < 2:
-            raise ValueError(
-                f"An interval needs at least 2 {'rows' if groups is None else 'groups'} to "
-                "resample, but there is 1. Pass more, or interval=None."
-            )
         if not isinstance(random_state, np.random.Generator):
             random_state = check_random_state(random_state).randint(2**31 - 1)
         rng = np.random.default_rng(random_state)
@@ -78,27 +45,35 @@ class Bootstrap:
 
     def draw(
         self, criteria: Mapping[str, Criterion], scored: Mapping[Any, ScoredPrediction]
-    ) -> dict[tuple[Any, str], Replicates]:
-        """Score every model by every metric on each resample."""
-        replicates = {
-            (model, name): Replicates(*np.full((2, self.n_resamples), np.nan))
-            for model in scored
-            for name in criteria
-        }
+    ) -> dict[tuple[Any, str], tuple[Replicates, Replicates]]:
+        """Score every model by every metric on each resample: as it is, and as it is compared."""
+        keys = [(model, name) for model in scored for name in criteria]
+        overall = np.array(
+            [_both(scored[model].scores.by_output[name], criteria[name]) for model, name in keys]
+        )
+        scores = np.full((len(keys), 2, self.n_resamples), np.nan)
+        influence = np.zeros((2 * len(keys), self.n_clusters))
         with np.errstate(all="ignore"):
             resampled = {model: _Resampled(scored[model].rows, self._clusters) for model in scored}
-            for batch, counts in self._batches():
-                for model, prediction in scored.items():
-                    resampled[model].use(counts)
-                    for name, criterion in criteria.items():
-                        if name in prediction.scores.reasons:
-                            continue
-                        scores = resampled[model].score(
-                            criterion, criterion.pick(prediction.supplied)
-                        )
-                        replicates[model, name].scores[batch] = scores.mean(axis=1)
-                        replicates[model, name].comparable[batch] = criterion.comparable(scores)
-        return replicates
+            for batch, counts in self._batches() if self.n_clusters > 1 else ():
+                for rows in resampled.values():
+                    rows.use(counts)
+                for place, (model, name) in enumerate(keys):
+                    if name not in scored[model].scores.reasons:
+                        options = criteria[name].pick(scored[model].supplied)
+                        by_output = resampled[model].score(criteria[name], options)
+                        scores[place, :, batch] = _both(by_output, criteria[name])
+                # A cluster's influence is the covariance of the score with how often it is drawn.
+                changes = (scores[..., batch] - overall[..., None]) / self.n_resamples
+                changes = np.where(np.isfinite(changes), changes, 0).reshape(len(influence), -1)
+                influence += changes @ counts - changes.sum(axis=1, keepdims=True)
+        return {
+            key: (
+                Replicates(float(overall[place, 0]), scores[place, 0], influence[2 * place]),
+                Replicates(float(overall[place, 1]), scores[place, 1], influence[2 * place + 1]),
+            )
+            for place, key in enumerate(keys)
+        }
 
     def _batches(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield how often each resample (a row) draws each cluster (a column)."""
@@ -111,20 +86,8 @@ class Bootstrap:
             yield slice(start, start + size), counts.reshape(drawn.shape).astype(np.float64)
 
 
-def percentile_interval(replicates: np.ndarray, level: float, n_units: int) -> tuple[float, float]:
-    """Return the expanded percentile interval, or NaN if too many replicates are undefined.
-
-    With n units, plain percentiles act like a normal interval whose variance has divisor n, and
-    are too narrow. The levels are moved out to match Student's interval with divisor n - 1
-    (Hesterberg 2015, What teachers should know about the bootstrap).
-    """
-    tail = (1 - level) / 2
-    defined = replicates[np.isfinite(replicates)]
-    if len(defined) < (1 - tail) * len(replicates):
-        return math.nan, math.nan
-    student = special.stdtrit(n_units - 1, tail) * math.sqrt(n_units / (n_units - 1))
-    low, high = np.quantile(defined, special.ndtr([student, -student]))
-    return float(low), float(high)
+def _both(by_output: np.ndarray, criterion: Criterion) -> tuple[np.ndarray, np.ndarray]:
+    return by_output.mean(axis=-1), comparable(by_output, criterion.best)
 
 
 class _Resampled(Residuals):
@@ -133,7 +96,7 @@ class _Resampled(Residuals):
     def __init__(self, rows: Residuals, clusters: np.ndarray) -> None:
         super().__init__(rows.true, rows.pred, rows.weights)
         self._clusters, self._n_clusters = clusters, int(clusters.max()) + 1
-        self.omits_gaps = rows.omits_gaps
+        self.omits_gaps, self.n_given, self.kept = rows.omits_gaps, rows.n_given, rows.kept
         # Variances are computed about this origin, and lose digits if it is far from the mean.
         # The median is near the mean of every resample, on the scale of that resample's spread.
         self.origin = np.quantile(rows.true, 0.5, axis=0, method="lower")
@@ -167,6 +130,10 @@ class _Resampled(Residuals):
                 self._sums[term] = self._sum_by_cluster(term, exponent)
             means = self._counts @ self._sums[term] / self._resampled_weight
             self._means[term] = Mean(means, exponent)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        sums = [np.bincount(self._clusters, output) for output in (values * self.cell_weights).T]
+        return self._counts @ np.transpose(sums)
 
     def variance(self) -> Mean:
         """Return each resample's variance of the truth, as 0 if it is only rounding error."""

@@ -25,6 +25,7 @@ class Criterion(NamedTuple):
     options: tuple[str, ...]  # those that the report supplies
     best: Best | None = None  # which scores are best; unknown for the user's functions
     is_fraction: bool = False
+    fixed: tuple[tuple[str, Any], ...] = ()  # options that the user set with `partial`
 
     @property
     def is_builtin(self) -> bool:
@@ -32,12 +33,13 @@ class Criterion(NamedTuple):
         return self.best is not None
 
     def pick(self, supplied: Mapping[str, Any]) -> dict[str, Any]:
-        """Return those of the report's options that the formula takes."""
-        return {option: supplied[option] for option in self.options}
+        """Return the formula's options: the report's, unless the user fixed them."""
+        return {option: supplied[option] for option in self.options} | dict(self.fixed)
 
-    def comparable(self, scores: np.ndarray) -> np.ndarray:
-        """Average the outputs' scores, in absolute value if the metric has a sign."""
-        return np.mean(np.abs(scores) if self.best == "zero" else scores, axis=-1)
+
+def comparable(scores: np.ndarray, best: Best | None) -> np.ndarray:
+    """Average the outputs' scores, in absolute value if the metric has a sign."""
+    return np.mean(np.abs(scores) if best == "zero" else scores, axis=-1)
 
 
 class Scores(NamedTuple):
@@ -137,6 +139,13 @@ def _criterion(label: str, choice: Any, supplied: set[str], is_weighted: bool) -
             )
         options = tuple(supplied.intersection(metric.options))
         return Criterion(metric.formula, options, metric.best, metric.is_fraction)
+    if metric and isinstance(choice, partial) and choice.func is metric.function:
+        # Only the built-in form can be told the series, and the gaps that a fold leaves in them.
+        fixed = choice.keywords
+        if "y_train" in (metric.required & supplied) - fixed.keys() and fixed.keys() <= set(
+            metric.options
+        ):
+            return _criterion(label, name, supplied, is_weighted)._replace(fixed=(*fixed.items(),))
     if not callable(choice):
         raise ValueError(
             f"metrics has {choice!r}. Choose from {', '.join(METRICS)}, or pass a function of "
@@ -152,7 +161,7 @@ def _from_function(
     options = tuple(
         name
         for name, parameter in signature.parameters.items()
-        if name in supplied and parameter.default is parameter.empty
+        if name in supplied - {"groups", "train_groups"} and parameter.default is parameter.empty
     )
     try:
         signature.bind(None, None, **dict.fromkeys(options))

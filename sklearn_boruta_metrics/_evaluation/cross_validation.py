@@ -1,35 +1,32 @@
-"""Score regression models on rows that they have not seen."""
+"""Score models on rows that they have not seen."""
 
-import warnings
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.model_selection import GroupKFold, check_cv, cross_validate
+from sklearn.model_selection import cross_validate
 from sklearn.utils import get_tags, indexable
 
 from .._importance.models.boosters import with_boosters_wrapped
-from .._input.containers import take
 from .._input.weights import check_weights
 from .._metrics.arguments import as_matrix, check_count, check_rows
 from .._reporting.stability import has_selector, selection_stability
 from .._support.metadata import Relay, check_takes_weights
 from .._support.optional import require
-from .bootstrap import group_codes
-from .criteria import MetricChoices, choose
+from .classifier_scoring import ClassifierScorer, check_classes
+from .criteria import MetricChoices
 from .fold_results import CrossValidatedReport
-from .fold_scoring import FoldScorer, Split
+from .fold_scoring import FoldScorer
+from .folds import make_folds
+from .regressor_scoring import RegressorScorer
 from .report import naming
 
 
 def cross_validated_report(
     models: Any,
     X: Any,
-    y: ArrayLike,
+    y: Any,
     *,
     cv: Any = 5,
     sample_weight: ArrayLike | None = None,
@@ -39,38 +36,47 @@ def cross_validated_report(
     nan_policy: str = "raise",
     n_jobs: int | None = None,
 ) -> CrossValidatedReport:
-    """Cross-validate regression models on the same folds, beside a baseline: the training mean.
+    """Cross-validate regressors or classifiers on the same folds, beside a baseline.
+
+    The baseline is the training mean, or the classes' shares. Folds that forecast also get the
+    naive forecast, which repeats the last training value or season.
 
     Parameters
     ----------
-    models : regressor, or a dict of them by name
-        They are cloned, and stay as they are.
+    models : estimator, or a dict of them by name
+        All regressors or all classifiers. They are cloned, and stay as they are.
     X : array-like, data frame or sparse matrix
         The table, as the models take it.
     y : array-like of shape (rows,) or (rows, outputs)
         The target.
     cv : int, splitter or iterable of splits, default=5
-        As in scikit-learn, but a number of folds, or None, means `GroupKFold` when there are
-        `groups`.
+        As in scikit-learn, but a number of folds, or None, keeps `groups` whole if there are any.
+        Otherwise, if the pandas index of `X` or `y` holds times, each fold trains on the periods
+        before those that it is tested on. Other folds are stratified for classifiers.
     sample_weight : array-like of shape (rows,), default=None
         Weighs the scores, and reaches every step and inner scorer that takes it.
     groups : array-like of shape (rows,), default=None
-        Reaches the splitter, and every step and inner splitter that takes it.
+        Reaches the splitter, and every step and inner splitter that takes it. In forecasts, it
+        labels the series, as the other levels of a time index do.
     metrics : list or dict, default=None
-        Our metrics' names, and any functions of ``(y_true, y_pred)``; a dict gives them labels.
-        By default, all of ours but "adjusted_r2". "mase" gets each fold's training target, in
-        the order of the rows, as does any function that needs a `y_train`.
+        For regressors, our metrics' names and any functions of ``(y_true, y_pred)``; a dict gives
+        them labels. By default, all of ours but "adjusted_r2", with "mase" and "rmsse" only if a
+        time index, the folds or `season` show that the rows are in time order. A function that
+        needs a `y_train` gets each fold's training target.
+
+        For classifiers, the names of scikit-learn's scorers, or a dict of scorers. By default,
+        "balanced_accuracy", "accuracy", "roc_auc" (or "roc_auc_ovr") and "neg_log_loss".
     season : int, default=1
-        The period of the naive forecast in "mase".
+        The period of the naive forecast, as a baseline and in "mase" and "rmsse".
     nan_policy : "raise" or "omit", default="raise"
-        "omit" scores round the gaps in `y`, output by output. The models still see them.
+        "omit" scores round the gaps in a numeric `y`, output by output. The models still see them.
     n_jobs : int, default=None
         How many folds to fit at once.
 
     Returns
     -------
     report : CrossValidatedReport
-        Each model's scores, over the folds and pooled, and the baseline's.
+        Each model's scores, over the folds and pooled, its predictions, and the baselines' scores.
 
     See Also
     --------
@@ -87,15 +93,19 @@ def cross_validated_report(
     {'mean': 55.0, 'std': 2.0, 'pooled': 55.0}
     """
     require("pandas", "report")
-    models = _check_models(models, is_weighted=sample_weight is not None)
+    models, is_classifier = _check_models(models, is_weighted=sample_weight is not None)
     check_count("season", season, least=1)
-    criteria = choose(metrics, {"y_train", "season"}, is_weighted=sample_weight is not None)
     X, y, groups = indexable(X, y, groups)
-    truth = as_matrix(y, "y")
-    check_rows(truth, truth, None, nan_policy).require_finite()  # before any model is fitted
+    truth = check_classes(y) if is_classifier else as_matrix(y, "y")
+    if not is_classifier:
+        check_rows(truth, truth, None, nan_policy).require_finite()  # before any model is fitted
     weights = None if sample_weight is None else check_weights(sample_weight, len(truth))
-    splits = _split(cv, X, y, groups)
-    scorer = FoldScorer(criteria, truth, weights, splits, season, nan_policy)
+    folds = make_folds(cv, X, y, groups, is_classifier)
+    scorer: FoldScorer = (
+        ClassifierScorer(metrics, folds, truth, weights)
+        if is_classifier
+        else RegressorScorer(metrics, folds, truth, weights, season)
+    )
 
     scores, columns_kept = {}, {}
     for name, model in models.items():
@@ -104,7 +114,7 @@ def cross_validated_report(
                 Relay(with_boosters_wrapped(model)),
                 X,
                 y,
-                cv=splits,
+                cv=folds.splits,
                 params={"sample_weight": weights, "groups": groups},
                 scoring=_no_score,
                 n_jobs=n_jobs,
@@ -112,81 +122,51 @@ def cross_validated_report(
                 error_score="raise",
             )["estimator"]
         fitted = [relay.model for relay in relays]
-        predictions = [_predict(fitted[fold], X, *splits[fold]) for fold in scorer.splits]
+        responses = scorer.predict(fitted, X)
         with naming(name):
-            scores[name] = scorer.score(predictions)
-        if only_pooled := sorted(scores[name].reasons.keys() - scores[name].pooled.reasons.keys()):
-            warnings.warn(
-                f"For {name!r}, {' and '.join(only_pooled)} is undefined on single folds. Use the "
-                "pooled score.",
-                UndefinedMetricWarning,
-                stacklevel=2,
-            )
+            scores[name] = scorer.score(responses)
         if all(map(has_selector, fitted)):
             columns_kept[name] = selection_stability(fitted)
 
-    baseline = "baseline (mean)"
-    while baseline in models:
-        baseline += "'"
-    with naming(baseline):
-        scores[baseline] = scorer.score(scorer.training_means())
+    for name, responses in scorer.baselines().items():
+        while name in models:
+            name += "'"
+        with naming(name):
+            scores[name] = scorer.score(responses)
+    index = next((data.index for data in (X, y) if hasattr(data, "iloc")), None)
+    predictions = {name: scorer.frame(scores[name].responses, index) for name in models}
     return CrossValidatedReport(
-        scores, baseline, scorer.paired_scores(scores), columns_kept, scorer.test_to_train()
+        scorer, scores, predictions, columns_kept, folds.note, metrics is None
     )
 
 
-def _check_models(models: Any, is_weighted: bool) -> Mapping[Any, Any]:
+def _check_models(models: Any, is_weighted: bool) -> tuple[Mapping[Any, Any], bool]:
+    """Return the models by name, and whether they are classifiers."""
     if not isinstance(models, Mapping):
         models = {type(models).__name__: models}
     if not models:
         raise ValueError("models is an empty dict. Pass at least one named model.")
+    kinds = {}
     for name, model in models.items():
         if isinstance(model, type) or not hasattr(model, "fit"):
             raise TypeError(
-                f"models must be a regressor, such as Ridge(), or a dict of them by name. Got "
-                f"{model!r:.100}."
+                f"models must be a regressor or a classifier, such as Ridge(), or a dict of them "
+                f"by name. Got {model!r:.100}."
             )
-        if (kind := get_tags(model).estimator_type) not in ("regressor", None):
+        if (kind := get_tags(model).estimator_type) not in ("regressor", "classifier", None):
             raise ValueError(
-                f"{name!r} is a {kind}, and these are regression metrics. Pass a regressor, or use "
-                "scikit-learn's cross_validate with scorers that suit it."
+                f"{name!r} is a {kind}. Pass a regressor or a classifier, or use scikit-learn's "
+                "cross_validate with scorers that suit it."
             )
+        kinds[kind] = name
         if is_weighted:
             check_takes_weights(model)
-    return models
-
-
-def _split(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
-    positions = np.arange(np.shape(y)[0])
-    codes = None if groups is None else group_codes(groups, len(positions))
-    splitter = check_cv(cv)
-    if groups is not None and (cv is None or isinstance(cv, Integral)):
-        splitter = GroupKFold(splitter.n_splits)
-    with warnings.catch_warnings():
-        # The models may still use the groups. What matters is whether any leak, checked below.
-        warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        splits = [
-            (positions[train], positions[test]) for train, test in splitter.split(X, y, groups)
-        ]
-    if codes is not None and any(_leaks(codes, *split) for split in splits):
-        warnings.warn(
-            "cv puts rows of one group in both training and test, which flatters the scores. Pass "
-            "a number of folds, or a splitter such as GroupKFold.",
-            stacklevel=3,
+    if {"regressor", "classifier"} <= kinds.keys():
+        raise ValueError(
+            f"{kinds['classifier']!r} is a classifier and {kinds['regressor']!r} a regressor, so "
+            "no metric suits both. Make a report for each kind."
         )
-    return splits
-
-
-def _leaks(groups: np.ndarray, train: np.ndarray, test: np.ndarray) -> bool:
-    """Tell whether a group is on both sides, other than by forecasting its future from its past."""
-    return bool(np.isin(groups[test], groups[train]).any() and train.max() > test.min())
-
-
-def _predict(model: Any, X: Any, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    rows = take(X, rows=test)
-    if get_tags(model).input_tags.pairwise:  # a kernel has a column for each training row
-        rows = take(rows, columns=train)
-    return np.asarray(model.predict(rows))
+    return models, "classifier" in kinds
 
 
 def _no_score(*_: object) -> float:

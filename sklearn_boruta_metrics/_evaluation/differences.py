@@ -170,7 +170,7 @@ class PairedScores(NamedTuple):
     """The models' scores by one metric, overall and on the same resamples or folds."""
 
     scores: dict[Any, float]
-    samples: dict[Any, np.ndarray]  # each model's score on each resample or fold
+    samples: dict[Any, Any]  # each model's `Replicates`, or its score on each fold
     reasons: dict[Any, str | None]  # why a model has no score or no interval
     best: Best | None
     is_fraction: bool
@@ -179,7 +179,7 @@ class PairedScores(NamedTuple):
         self,
         metric: str,
         models: list[Any],
-        interval_of: Callable[[np.ndarray], tuple[float, float]],
+        interval_of: Callable[[Any], tuple[float, float]],
         *,
         level: float,
         greater_is_better: bool | None,

@@ -3,40 +3,17 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
-from scipy import special
+from typing import TYPE_CHECKING, Any
 
 from .._support.optional import require
-from .bootstrap import check_level
-from .criteria import Scores
-from .differences import Differences, PairedScores, check_metric
+from .differences import Differences, check_metric
 from .display import DisplayMixin, ReportTable, footnotes, metric_header, numbers
+from .fold_scoring import FEWEST_TEST_ROWS, FoldScorer, FoldScores
+from .intervals import check_level, corrected_interval
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-
-class FoldScores(NamedTuple):
-    """One model's scores on each fold, and on all its out-of-fold predictions together."""
-
-    folds: list[Scores]
-    pooled: Scores
-
-    @property
-    def reasons(self) -> dict[str, str]:
-        """Why any score is missing, by metric."""
-        per_fold = {name: reason for fold in self.folds for name, reason in fold.reasons.items()}
-        return per_fold | self.pooled.reasons
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return a row per metric."""
-        pandas = require("pandas", "report")
-        by_fold = pandas.DataFrame([fold.averaged() for fold in self.folds])
-        mean, std = by_fold.mean(skipna=False), by_fold.std(skipna=False)
-        return pandas.DataFrame({"mean": mean, "std": std}).assign(pooled=self.pooled.averaged())
 
 
 class CrossValidatedReport(DisplayMixin):
@@ -46,9 +23,17 @@ class CrossValidatedReport(DisplayMixin):
     ----------
     scores : pandas.DataFrame
         A row per model and metric: the ``mean`` and sample ``std`` over folds, and the ``pooled``
-        score of all out-of-fold predictions together. Errors are positive.
+        score of all out-of-fold predictions together. Our errors are positive, and scikit-learn's
+        scorers keep their sign.
+    fold_scores : pandas.DataFrame
+        A row per model and fold, and a column per metric.
+    predictions : dict
+        For each model, a pandas frame of its out-of-fold predictions, in the order of the rows and
+        under their index: the ``row``'s position, its ``fold``, ``y_true``, ``y_pred`` and, for a
+        classifier, ``proba_<class>``. Several outputs give ``y_true_0`` and so on.
     baseline : pandas.DataFrame
-        The same columns, with a row per metric, for predicting each fold's training mean.
+        The columns of `scores`, with a row per metric, for predicting each fold's training mean or
+        its classes' shares. `to_frame` also has the naive forecast.
     columns_kept : dict
         For each model with a selector, its `selection_stability` table.
     reasons : dict
@@ -71,21 +56,43 @@ class CrossValidatedReport(DisplayMixin):
 
     def __init__(
         self,
+        scorer: FoldScorer,
         scores: Mapping[Any, FoldScores],
-        baseline: Any,
-        paired_scores: dict[str, PairedScores],
+        predictions: dict[Any, "pd.DataFrame"],
         columns_kept: dict[Any, "pd.DataFrame"],
-        test_to_train: float,
+        note: str | None,
+        is_default: bool,
     ) -> None:
-        frames = {model: scores[model].to_frame() for model in scores}
-        self._all_reasons = {model: scores[model].reasons for model in scores}
-        self._models = [model for model in scores if model != baseline]
-        self._frames, self._baseline, self._paired_scores = frames, baseline, paired_scores
-        self._n_folds, self._test_to_train = len(scores[baseline].folds), test_to_train
-        self.scores = _stack({model: frames[model] for model in self._models})
-        self.baseline = frames[baseline].rename_axis("metric")
-        self.reasons = {model: self._all_reasons[model] for model in self._models}
-        self.columns_kept = columns_kept
+        pandas = require("pandas", "report")
+        self._models = list(predictions)
+        self._baselines = [model for model in scores if model not in predictions]
+        self._frames, by_fold = {}, {}
+        for model, (_, folds, pooled) in scores.items():
+            rows = [fold.averaged() for fold in folds]
+            by_fold[model] = frame = pandas.DataFrame(rows, list(scorer.splits), scorer.metrics)
+            summary = {"mean": frame.mean(skipna=False), "std": frame.std(skipna=False)}
+            self._frames[model] = pandas.DataFrame(summary).assign(pooled=pooled.averaged())
+        self._paired_scores, self._pooled = (
+            scorer.paired_scores(scores),
+            scorer.to_pool(scores.values()),
+        )
+        self._pooled_reasons = {model: scores[model].pooled.reasons for model in scores}
+        self._n_folds, self._test_to_train = len(scorer.splits), scorer.test_to_train
+        self._is_all_pooled = scorer.has_small_fold and self._pooled == scorer.metrics
+        self._fractions = scorer.fractions
+        self._notes, self._is_default = [note] if note else [], is_default
+        self._notes += [
+            f"Pooling understates {metric}, as it ranks different fits' predictions together. Use "
+            "folds that each hold every class."
+            for metric in self._pooled
+            if metric in scorer.by_rank
+        ]
+
+        self.scores = _stack({model: self._frames[model] for model in self._models})
+        self.fold_scores = _stack({model: by_fold[model] for model in self._models}, "fold")
+        self.baseline = self._frames[self._baselines[0]].rename_axis("metric")
+        self.reasons = {model: scores[model].reasons for model in self._models}
+        self.predictions, self.columns_kept = predictions, columns_kept
 
     def compare(
         self,
@@ -100,6 +107,9 @@ class CrossValidatedReport(DisplayMixin):
         The folds share training rows, so their differences are not independent. The interval is
         that of the corrected resampled t test [1]_, which is widened to allow for this.
 
+        Where a fold is too small for the metric, the pooled scores are compared instead, and the
+        jackknife gives each fold's part in them.
+
         Parameters
         ----------
         metric : str, default=None
@@ -107,7 +117,7 @@ class CrossValidatedReport(DisplayMixin):
         interval : float, default=0.95
             The confidence level.
         baseline : bool, default=False
-            Also show how far the baseline is from the best model.
+            Also show how far each baseline is from the best model.
         greater_is_better : bool, default=None
             Needed only for a function of your own that scores a perfect prediction neither
             highest nor lowest.
@@ -146,7 +156,7 @@ class CrossValidatedReport(DisplayMixin):
             partial(corrected_interval, level=interval, test_to_train=self._test_to_train),
             level=interval,
             greater_is_better=greater_is_better,
-            also=[self._baseline] if baseline else [],
+            also=self._baselines if baseline else [],
         )
 
     def plot(self, metric: str | None = None, ax: "Axes | None" = None) -> "Axes":
@@ -167,7 +177,7 @@ class CrossValidatedReport(DisplayMixin):
         return self.compare(metric, baseline=True).plot(ax)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a copy of `scores`, with the baseline as a last model.
+        """Return a copy of `scores`, with the baselines as the last models.
 
         Returns
         -------
@@ -177,10 +187,12 @@ class CrossValidatedReport(DisplayMixin):
         return _stack(self._frames)
 
     def _table(self) -> ReportTable:
-        body = [
-            [model, *map(_cell, frame["mean"], frame["std"], frame["pooled"])]
-            for model, frame in self._frames.items()
+        metrics = [
+            metric
+            for metric, paired in self._paired_scores.items()
+            if not (self._is_default and all(map(math.isnan, paired.scores.values())))
         ]
+        body = [[model, *(self._cell(model, each) for each in metrics)] for model in self._frames]
         kept = [
             f"{model} kept {columns['frequency'].sum():.1f} of {len(columns)} columns on average, "
             f"{(columns['frequency'] == 1).sum()} of them in every fold."
@@ -188,34 +200,18 @@ class CrossValidatedReport(DisplayMixin):
         ]
         folds = "1 fold" if self._n_folds == 1 else f"{self._n_folds} folds"
         caption = f"Means over {folds}. See .scores for their spread, and .compare() for intervals."
-        fractions = frozenset(
-            name for name in self._paired_scores if self._paired_scores[name].is_fraction
-        )
-        header = metric_header(self._paired_scores, fractions)
-        return ReportTable(header, body, [caption, *kept, *footnotes(self._all_reasons)])
+        if self._is_all_pooled:
+            caption = f"Pooled over {folds}, as a fold has fewer than {FEWEST_TEST_ROWS} rows."
+        notes = [caption, *self._notes, *kept, *footnotes(self._pooled_reasons)]
+        return ReportTable(metric_header(metrics, self._fractions), body, notes)
+
+    def _cell(self, model: Any, metric: str) -> str:
+        mean, std, pooled = self._frames[model].loc[metric]
+        if metric not in self._pooled:
+            return numbers(mean, std)[0]  # a large spread rounds the mean more coarsely
+        is_plain = self._is_all_pooled or math.isnan(pooled)
+        return numbers(pooled)[0] + ("" if is_plain else " pooled")
 
 
-def corrected_interval(
-    differences: np.ndarray, level: float, test_to_train: float
-) -> tuple[float, float]:
-    """Return the interval of the corrected resampled t test, for the mean difference over folds.
-
-    Folds share training rows, so the variance of the mean of k differences is taken to be their
-    sample variance times ``1 / k + test rows / training rows``, instead of ``1 / k`` (Nadeau and
-    Bengio 2003, Inference for the generalization error).
-    """
-    n_folds, mean = len(differences), float(differences.mean())
-    deviation = math.hypot(*(differences - mean)) / math.sqrt(n_folds - 1)  # cannot overflow
-    standard_error = deviation * math.sqrt(1 / n_folds + test_to_train)
-    margin = standard_error * float(special.stdtrit(n_folds - 1, (1 + level) / 2))
-    return mean - margin, mean + margin
-
-
-def _stack(frames: Mapping[Any, "pd.DataFrame"]) -> "pd.DataFrame":
-    return require("pandas", "report").concat(frames, names=["model", "metric"])
-
-
-def _cell(mean: float, std: float, pooled: float) -> str:
-    if math.isnan(mean) and not math.isnan(pooled):
-        return f"{numbers(pooled)[0]} pooled"
-    return numbers(mean, std)[0]  # a large spread rounds the mean more coarsely
+def _stack(frames: Mapping[Any, "pd.DataFrame"], rows: str = "metric") -> "pd.DataFrame":
+    return require("pandas", "report").concat(frames, names=["model", rows])

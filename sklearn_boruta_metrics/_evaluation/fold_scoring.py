@@ -1,112 +1,164 @@
-"""Score out-of-fold predictions, fold by fold and pooled."""
+"""Score out-of-fold predictions, fold by fold and pooled, for any kind of model."""
 
-from collections.abc import Mapping
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import get_tags
 
-from .._metrics.arguments import check_rows, rescaled_weights
-from .criteria import Criterion, ScoredPrediction, best_direction, evaluate
+from .._input.containers import take
+from .._metrics.definition import Best
+from .._support.optional import require
+from .criteria import Scores, comparable
 from .differences import PairedScores
-from .fold_results import FoldScores
+from .folds import Folds
 
-Split = tuple[np.ndarray, np.ndarray]
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What each method of a model returned, for the test rows of one fold after another.
+Responses = dict[str, np.ndarray]
+
+# On m rows, RMSE falls short by about 1 / (4 m), and 1 - R2 is too large by about 3 / m.
+FEWEST_TEST_ROWS = 10
 
 
-class FoldScorer:
+class FoldScores(NamedTuple):
+    """One model's out-of-fold predictions, and their scores on each fold and all together."""
+
+    responses: Responses
+    folds: list[Scores]
+    pooled: Scores
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why any score is missing, by metric."""
+        per_fold = {name: reason for fold in self.folds for name, reason in fold.reasons.items()}
+        return per_fold | self.pooled.reasons
+
+
+class FoldScorer(ABC):
     """Scores out-of-fold predictions, on those folds whose test rows have any weight."""
 
     def __init__(
-        self,
-        criteria: dict[str, Criterion],
-        truth: np.ndarray,
-        weights: np.ndarray | None,
-        splits: list[Split],
-        season: int,
-        nan_policy: str,
+        self, metrics: Iterable[str], folds: Folds, truth: np.ndarray, cell_weights: np.ndarray
     ) -> None:
-        self._criteria, self._truth = criteria, truth
-        self._season, self._nan_policy = season, nan_policy
-        self._weights = None if weights is None else rescaled_weights(weights, len(truth))
-        self._cell_weights = ~np.isnan(truth) * (
-            1.0 if self._weights is None else self._weights[:, None]
-        )
+        self.metrics, self._truth, self._cell_weights = list(metrics), truth, cell_weights
+        self.fractions: frozenset[str] = frozenset()
+        # These rank the rows. A small fold does not bias them, but ranking across fits does.
+        self.by_rank: frozenset[str] = frozenset()
         self.splits = {
             fold: (train, test)
-            for fold, (train, test) in enumerate(splits)
-            if self._cell_weights[test].any()
+            for fold, (train, test) in enumerate(folds.splits)
+            if cell_weights[test].any()
         }
         if not self.splits:
             raise ValueError("cv gives no test row with a target and a weight above zero.")
+        tests = [test for _, test in self.splits.values()]
+        self._tested = np.concatenate(tests)
+        self._parts = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, tests)]))]
+        self._fold_of = np.repeat(list(self.splits), list(map(len, tests)))
+        counts = cell_weights.any(axis=1)
+        sizes = np.array([[counts[rows].sum() for rows in split] for split in self.splits.values()])
+        self.test_to_train = float(sizes[:, 1].sum() / sizes[:, 0].sum())
+        self.has_small_fold = bool(sizes[:, 1].min() < FEWEST_TEST_ROWS)
 
-    def score(self, predictions: list[np.ndarray]) -> FoldScores:
-        """Score one model's predictions for each fold."""
-        splits = self.splits.values()
-        folds = [
-            self._evaluate(self._criteria, split, prediction).scores
-            for split, prediction in zip(splits, predictions, strict=True)
-        ]
-        tested = np.concatenate([test for _, test in splits])
-        poolable = {
-            name: criterion
-            for name, criterion in self._criteria.items()
-            if "y_train" not in criterion.options
+    @abstractmethod
+    def baselines(self) -> dict[str, Responses]:
+        """Return the predictions that a model has to beat, by name."""
+
+    @abstractmethod
+    def _respond(self, model: Any, X: Any) -> Responses:
+        """Return a fitted model's predictions."""
+
+    @abstractmethod
+    def _score_rows(self, responses: Responses, picked: Any, metrics: list[str]) -> Scores:
+        """Score some of the tested rows."""
+
+    def _best(self, metric: str, scores: Iterable[float]) -> Best | None:
+        return "highest"
+
+    def predict(self, fitted: list[Any], X: Any) -> Responses:
+        """Predict each fold's test rows with its own model."""
+        by_fold = []
+        for fold, (train, test) in self.splits.items():
+            rows = take(X, rows=test)
+            if get_tags(fitted[fold]).input_tags.pairwise:  # a column for each training row
+                rows = take(rows, columns=train)
+            by_fold.append(self._respond(fitted[fold], rows))
+        return {
+            method: np.concatenate([responses[method] for responses in by_fold])
+            for method in by_fold[0]
+            if all(method in responses for responses in by_fold)
         }
-        pooled = self._evaluate(poolable, (tested[:0], tested), np.concatenate(predictions)).scores
-        # A metric that needs y_train, such as MASE, has a different one in each fold. Its pooled
-        # score is the mean of the folds' scores, weighted by their test rows.
-        shares = np.array([self._cell_weights[test].sum(axis=0) for _, test in splits])
-        shares /= shares.sum(axis=0)
-        for name in self._criteria.keys() - poolable.keys():
-            total = np.zeros(self._truth.shape[1])
-            for share, fold in zip(shares, folds, strict=True):
-                total += share * fold.by_output[name]
-                if name in fold.reasons:
-                    pooled.reasons[name] = fold.reasons[name]
-            pooled.by_output[name] = total
-        return FoldScores(folds, pooled)
 
-    def training_means(self) -> list[np.ndarray]:
-        """Return the baseline's predictions for each fold."""
-        predictions = []
-        for train, test in self.splits.values():
-            weights = self._cell_weights[train]
-            mean = np.nansum(self._truth[train] * (weights / weights.sum(axis=0)), axis=0)
-            predictions.append(np.tile(mean, (len(test), 1)))
-        return predictions
+    def score(self, responses: Responses) -> FoldScores:
+        """Score one model's predictions."""
+        folds = [
+            self._score_fold(responses, *each)
+            for each in zip(self.splits, self._parts, strict=True)
+        ]
+        return FoldScores(responses, folds, self._pool(responses, folds, self.metrics))
+
+    def to_pool(self, scores: Iterable[FoldScores]) -> list[str]:
+        """Return the metrics for which a fold is too small, so that no mean over folds will do."""
+        lost = {name for each in scores for name in each.reasons.keys() - each.pooled.reasons}
+        if self.has_small_fold:
+            lost |= set(self.metrics) - self.by_rank
+        return [name for name in self.metrics if name in lost]
 
     def paired_scores(self, scores: Mapping[Any, FoldScores]) -> dict[str, PairedScores]:
-        """Return every model's score on each fold, by metric."""
-        split = next(iter(self.splits.values()))
-        perfect = self._evaluate({}, split, self._truth[split[1]])
+        """Return every model's score, and each fold's part in it, by metric."""
+        to_pool = self.to_pool(scores.values())
+        without_each = {
+            model: [self._pool(responses, folds, to_pool, without=fold) for fold in self.splits]
+            for model, (responses, folds, _) in scores.items()
+            if to_pool and len(folds) > 1
+        }
         paired_scores = {}
-        for metric, criterion in self._criteria.items():
-            samples = {
-                model: np.array([criterion.comparable(fold.by_output[metric]) for fold in folds])
-                for model, (folds, _) in scores.items()
-            }
+        for metric in self.metrics:
+            best = self._best(metric, [each.pooled.averaged()[metric] for each in scores.values()])
+            overall, samples = {}, {}
+            for model, (_, folds, pooled) in scores.items():
+                if metric in to_pool and len(folds) > 1:
+                    # The jackknife's pseudo-values. For a plain mean, they are the folds' scores.
+                    rest = _comparable(without_each[model], metric, best)
+                    overall[model] = float(comparable(pooled.by_output[metric], best))
+                    samples[model] = overall[model] + (len(rest) - 1) * (rest.mean() - rest)
+                else:
+                    samples[model] = _comparable(folds, metric, best)
+                    overall[model] = float(samples[model].mean())
+            reasons = {model: scores[model].pooled.reasons.get(metric) for model in scores}
             paired_scores[metric] = PairedScores(
-                {model: float(sample.mean()) for model, sample in samples.items()},
-                samples,
-                reasons={model: scores[model].reasons.get(metric) for model in scores},
-                best=best_direction(criterion, perfect, [sample[0] for sample in samples.values()]),
-                is_fraction=criterion.is_fraction,
+                overall, samples, reasons, best, metric in self.fractions
             )
         return paired_scores
 
-    def test_to_train(self) -> float:
-        """Return the ratio of test rows to training rows, not counting those with no weight."""
-        counts = self._cell_weights.any(axis=1)
-        n_train, n_test = np.sum(
-            [[counts[rows].sum() for rows in split] for split in self.splits.values()], axis=0
-        )
-        return float(n_test / n_train)
+    def frame(self, responses: Responses, index: Any) -> "pd.DataFrame":
+        """Return the predictions in the order of the rows, under their labels in `index`."""
+        columns = {"row": self._tested, "fold": self._fold_of} | self._columns(responses)
+        labels = self._tested if index is None else index[self._tested]
+        frame = require("pandas", "report").DataFrame(columns, labels)
+        return frame.iloc[np.argsort(self._tested, kind="stable")]
 
-    def _evaluate(
-        self, criteria: dict[str, Criterion], split: Split, prediction: Any
-    ) -> ScoredPrediction:
-        train, test = split
-        weights = None if self._weights is None else self._weights[test]
-        rows = check_rows(self._truth[test], prediction, weights, self._nan_policy)
-        supplied = {"y_train": self._truth[np.sort(train)], "season": self._season}
-        return evaluate(criteria, rows, supplied)
+    def _columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        columns = {}
+        for name, values in ("y_true", self._truth[self._tested]), ("y_pred", responses["predict"]):
+            outputs = values.reshape(len(values), -1).T
+            for number, output in enumerate(outputs):
+                columns[f"{name}_{number}" if len(outputs) > 1 else name] = output
+        return columns
+
+    def _score_fold(self, responses: Responses, fold: int, part: slice) -> Scores:
+        return self._score_rows(responses, part, self.metrics)
+
+    def _pool(
+        self, responses: Responses, folds: list[Scores], metrics: list[str], without: int = -1
+    ) -> Scores:
+        return self._score_rows(responses, self._fold_of != without, metrics)
+
+
+def _comparable(scores: list[Scores], metric: str, best: Best | None) -> np.ndarray:
+    return np.array([comparable(each.by_output[metric], best) for each in scores])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._support.optional import require
-from .bootstrap import Bootstrap, percentile_interval
+from .bootstrap import Bootstrap
 from .criteria import Criterion, ScoredPrediction, best_direction
 from .differences import TOO_FEW_RESAMPLES, Differences, PairedScores, check_metric
 from .display import (
@@ -18,10 +18,13 @@ from .display import (
     percent,
     with_interval,
 )
+from .intervals import bootstrap_interval
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+_ONE_UNIT = "One row or group gives no interval."
 
 
 class RegressionReport(DisplayMixin, Mapping[str, float]):
@@ -57,10 +60,13 @@ class RegressionReport(DisplayMixin, Mapping[str, float]):
         scores: dict[str, float],
         reasons: dict[str, str],
         fractions: frozenset[str] = frozenset(),
+        is_default: bool = False,
     ) -> None:
         self._scores, self.reasons, self._fractions = scores, reasons, fractions
         self.intervals: dict[str, tuple[float, float]] = {}
         self.level: float | None = None
+        self._is_default = is_default
+        self._notes: dict[str, str] = {}
 
     def __getitem__(self, metric: str) -> float:
         return self._scores[metric]
@@ -84,6 +90,10 @@ class RegressionReport(DisplayMixin, Mapping[str, float]):
             frame[["low", "high"]] = list(self.intervals.values())
         return frame
 
+    def _shown(self) -> list[str]:
+        """Return the metrics to print. One that nobody asked for is left out if it is undefined."""
+        return [metric for metric in self if not (self._is_default and math.isnan(self[metric]))]
+
     def _cells(self, metric: str) -> list[str]:
         if metric in self.intervals:
             return with_interval(self[metric], *self.intervals[metric])
@@ -93,9 +103,9 @@ class RegressionReport(DisplayMixin, Mapping[str, float]):
         header = ["", "score", *([f"{percent(self.level)} interval"] if self.level else [])]
         body = [
             [f"{metric} (fraction)" if metric in self._fractions else metric, *self._cells(metric)]
-            for metric in self
+            for metric in self._shown()
         ]
-        return ReportTable([header], body, footnotes({"": self.reasons}))
+        return ReportTable([header], body, footnotes({"": self._notes | self.reasons}))
 
 
 class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
@@ -117,7 +127,6 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
     """
 
     _paired_scores: dict[str, PairedScores] | None = None
-    _n_units = 0
 
     @property
     def intervals(self) -> dict[Any, dict[str, tuple[float, float]]]:
@@ -129,7 +138,7 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
     ) -> Differences:
         """Return each model's difference from the best, with an interval from shared resamples.
 
-        It is the expanded percentile interval [1]_ of the paired bootstrap differences.
+        It is Student's interval for the paired differences, lengthened if they are skewed.
 
         Parameters
         ----------
@@ -143,11 +152,6 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
         -------
         differences : Differences
             Each model's score, its difference from the best, and the interval of that.
-
-        References
-        ----------
-        .. [1] T. Hesterberg (2015). What teachers should know about the bootstrap. The American
-               Statistician 69(4), 371-386.
 
         Examples
         --------
@@ -166,7 +170,7 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
                 "one call of regression_report."
             )
         metric = check_metric(metric, list(paired_scores))
-        interval_of = partial(percentile_interval, level=level, n_units=self._n_units)
+        interval_of = partial(bootstrap_interval, level=level)
         return paired_scores[metric].differences(
             metric, list(self), interval_of, level=level, greater_is_better=greater_is_better
         )
@@ -207,22 +211,28 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
         level: float,
     ) -> None:
         replicates = bootstrap.draw(criteria, scored)
-        for (model, metric), (scores, _) in replicates.items():
-            report = self[model]
-            report.level = level
-            report.intervals[metric] = percentile_interval(scores, level, bootstrap.n_clusters)
-            if math.isnan(report.intervals[metric][0]):
-                report.reasons.setdefault(metric, f"{metric}: {TOO_FEW_RESAMPLES}")
+        for (model, metric), (as_it_is, _) in replicates.items():
+            report, best = self[model], criteria[metric].best
+            low, high = bootstrap_interval(as_it_is, level)
+            if math.isnan(low):
+                report.reasons.setdefault(
+                    metric,
+                    f"{metric}: {TOO_FEW_RESAMPLES}" if bootstrap.n_clusters > 1 else _ONE_UNIT,
+                )
+            # No error is below 0, and no R2 above 1.
+            low, high = (
+                max(low, 0.0) if best == "lowest" else low,
+                min(high, 1.0) if best == "highest" else high,
+            )
+            report.level, report.intervals[metric] = level, (low, high)
 
-        self._n_units, self._paired_scores = bootstrap.n_clusters, {}
+        self._paired_scores = {}
         for metric, criterion in criteria.items():
-            overall = {
-                model: float(criterion.comparable(prediction.scores.by_output[metric]))
-                for model, prediction in scored.items()
-            }
+            samples = {model: replicates[model, metric][1] for model in self}
+            overall = {model: samples[model].score for model in self}
             self._paired_scores[metric] = PairedScores(
                 overall,
-                samples={model: replicates[model, metric].comparable for model in self},
+                samples,
                 reasons={model: self[model].reasons.get(metric) for model in self},
                 best=best_direction(criterion, next(iter(scored.values())), overall.values()),
                 is_fraction=criterion.is_fraction,
@@ -231,6 +241,8 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
     def _table(self) -> ReportTable:
         reports = self.values()
         metrics = list(dict.fromkeys(metric for report in reports for metric in report))
+        shown = {metric for report in reports for metric in report._shown()}
+        metrics = [metric for metric in metrics if metric in shown]
         fractions = frozenset(metric for report in reports for metric in report._fractions)
         body = [
             [model, *(" ".join(report._cells(metric)).rstrip() for metric in metrics)]
@@ -238,5 +250,7 @@ class ModelComparison(DisplayMixin, dict[Any, RegressionReport]):
         ]
         levels = {percent(report.level) for report in reports if report.level}
         notes = [f"In brackets: {level} intervals." for level in levels]
-        notes += footnotes({model: report.reasons for model, report in self.items()})
+        notes += footnotes(
+            {model: report._notes | report.reasons for model, report in self.items()}
+        )
         return ReportTable(metric_header(metrics, fractions), body, notes)

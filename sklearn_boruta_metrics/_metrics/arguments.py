@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._input.cells import factorize, labels_from_objects
 from .._input.weights import check_weights
 from .residuals import Residuals
 
@@ -22,13 +23,15 @@ def check_rows(
             "Pass one prediction for each true value."
         )
     weights = None if sample_weight is None else rescaled_weights(sample_weight, len(true))
+    n_given = len(true)
+    kept: Any = slice(None)
     if weights is not None and weights.min() == 0:
-        counts = weights > 0
-        true, pred, weights = true[counts], pred[counts], weights[counts]
+        kept = weights > 0
+        true, pred, weights = true[kept], pred[kept], weights[kept]
     rows = Residuals(true, pred, weights)
     if omits_gaps and (gaps := np.isnan(true)).any():
         rows = rows.without(gaps)
-    rows.omits_gaps = omits_gaps
+    rows.omits_gaps, rows.n_given, rows.kept = omits_gaps, n_given, kept
     return rows
 
 
@@ -58,6 +61,21 @@ def rescaled_weights(weights: ArrayLike, length: int, name: str = "sample_weight
     checked = check_weights(weights, length, name)
     highest = checked.max()
     return checked if 1e-20 < highest < 1e20 else checked / highest
+
+
+def label_codes(labels: Any, n_rows: int, name: str) -> tuple[np.ndarray, list[Any]]:
+    """Return a code per row, and the distinct labels in order of appearance."""
+    is_whole = isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"
+    cells = np.asarray(labels, None if is_whole else object)
+    if cells.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"{name} has shape {cells.shape}, but must have shape {(n_rows,)}.")
+    if is_whole:
+        codes, distinct = factorize(cells.ravel())
+        return codes.astype(np.intp), distinct.tolist()
+    read = labels_from_objects(cells.ravel().tolist(), name)
+    if n_missing := np.count_nonzero(np.isnan(read.values)):
+        raise ValueError(f"{name} is missing in {n_missing} rows. Give every row a label.")
+    return read.values.astype(np.intp), read.levels or []
 
 
 def omits(name: str, policy: object) -> bool:

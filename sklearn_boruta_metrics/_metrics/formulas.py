@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import as_matrix, check_count, check_flag, omits
+from .arguments import check_count, check_flag, omits
 from .chunk import Chunk, Mean, Term
 from .definition import metric
+from .naive import scaled_error
 from .residuals import OFFSET, SQUARED_OFFSET, Residuals
 
 _LEAST_FLOAT = np.finfo(np.float64).smallest_subnormal
@@ -276,15 +277,31 @@ def bias(rows: Residuals) -> np.ndarray:
 
 
 @metric()
-def mase(rows: Residuals, *, y_train: ArrayLike, season: int = 1) -> np.ndarray:
+def mase(
+    rows: Residuals,
+    *,
+    y_train: ArrayLike,
+    season: int = 1,
+    groups: ArrayLike | None = None,
+    train_groups: ArrayLike | None = None,
+    undefined: str = "raise",
+) -> np.ndarray:
     """Return the MAE over that of a naive forecast on the training series: below 1 beats it.
 
     Parameters
     ----------
     y_train : array-like of shape (training rows,) or (training rows, outputs)
-        The training target, in time order. `nan_policy` covers its gaps too.
+        The training target, each series in time order. `nan_policy` covers its gaps too.
     season : int, default=1
         The naive forecast repeats the value this many rows earlier: 12 for months, say.
+    groups : array-like of shape (rows,), default=None
+        Each row's series, if there are several. Each is scored against its own training rows, and
+        the scores are averaged, weighted by the series' rows.
+    train_groups : array-like of shape (training rows,), default=None
+        The series of each row of `y_train`. It goes with `groups`.
+    undefined : "raise" or "omit", default="raise"
+        Whether a series, among several, whose training values never change raises a ValueError, or
+        is left out.
 
     References
     ----------
@@ -296,24 +313,42 @@ def mase(rows: Residuals, *, y_train: ArrayLike, season: int = 1) -> np.ndarray:
     >>> mase([7, 9], [8, 8], y_train=[1, 3, 5])
     0.5
     """
-    check_count("season", season, least=1)
-    error, series = rows.mean(ABSOLUTE_ERROR), as_matrix(y_train, "y_train")
-    if series.shape[1] != rows.true.shape[1]:
-        raise ValueError(
-            f"y_train has {series.shape[1]} outputs, but y_true has {rows.true.shape[1]}. Pass "
-            "the same outputs in both."
-        )
-    if (np.isinf(series) if rows.omits_gaps else ~np.isfinite(series)).any():
-        raise ValueError('y_train has NaN or infinite values. nan_policy="omit" skips NaN.')
-    later, earlier = series[season:], series[:-season]
-    gaps = np.isnan(later) | np.isnan(earlier)
-    if not ((later != earlier) & ~gaps).any(axis=0).all():
-        rows.undefined(
-            f"MASE is undefined: no value of y_train differs from the one {season} before it. "
-            "Pass a longer series or another season, or use mae."
-        )
-    naive = Residuals(later, earlier, None)
-    return error.over((naive.without(gaps) if gaps.any() else naive).mean(ABSOLUTE_ERROR))
+    return scaled_error(rows, ABSOLUTE_ERROR, y_train, season, groups, train_groups, undefined)
+
+
+@metric()
+def rmsse(
+    rows: Residuals,
+    *,
+    y_train: ArrayLike,
+    season: int = 1,
+    groups: ArrayLike | None = None,
+    train_groups: ArrayLike | None = None,
+    undefined: str = "raise",
+) -> np.ndarray:
+    """Return the RMSE over that of a naive forecast on the training series: below 1 beats it.
+
+    Parameters
+    ----------
+    y_train : array-like of shape (training rows,) or (training rows, outputs)
+        The training target, each series in time order. `nan_policy` covers its gaps too.
+    season : int, default=1
+        The naive forecast repeats the value this many rows earlier: 12 for months, say.
+    groups : array-like of shape (rows,), default=None
+        Each row's series, if there are several. Each is scored against its own training rows, and
+        the scores are averaged, weighted by the series' rows.
+    train_groups : array-like of shape (training rows,), default=None
+        The series of each row of `y_train`. It goes with `groups`.
+    undefined : "raise" or "omit", default="raise"
+        Whether a series, among several, whose training values never change raises a ValueError, or
+        is left out.
+
+    Examples
+    --------
+    >>> rmsse([7, 9], [8, 2], y_train=[1, 3, 5])
+    2.5
+    """
+    return scaled_error(rows, SQUARED_ERROR, y_train, season, groups, train_groups, undefined)
 
 
 def _explained(rows: Residuals, force_finite: bool, penalty: float = 1) -> np.ndarray:

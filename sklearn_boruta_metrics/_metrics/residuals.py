@@ -36,6 +36,8 @@ class Residuals:
         self.total_weight = len(true) if weights is None else weights.sum(axis=0)
         self.origin = true[0]
         self.omits_gaps = False  # whether nan_policy is "omit"
+        self.n_given = len(true)  # with the rows of weight zero
+        self.kept: Any = slice(None)  # which of those these are
         self._means: dict[Term, Mean] = {}
         self._is_finite = False
 
@@ -45,6 +47,12 @@ class Residuals:
         if self.weights is not None and self.has_gaps:
             return self.weights > 0
         return np.broadcast_to(True, self.true.shape)
+
+    @property
+    def cell_weights(self) -> np.ndarray:
+        """The weight of each cell."""
+        weights = 1.0 if self.weights is None else self.weights.reshape(len(self.true), -1)
+        return np.broadcast_to(weights, self.true.shape)
 
     @property
     def n_rows(self) -> Any:
@@ -82,6 +90,10 @@ class Residuals:
         if term not in self._means:
             self.compute(term)
         return self._means[term]
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Return the weighted sum, per output, of a value for each cell."""
+        return (values * self.cell_weights).sum(axis=0)
 
     def compute(self, *terms: Term) -> None:
         """Find several means in one pass, where each would otherwise make its own."""

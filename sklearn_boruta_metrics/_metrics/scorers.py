@@ -24,7 +24,7 @@ def get_scorer(name: str, **options: Any) -> Callable[..., float]:
         A metric's name, with or without "neg_". The scorer of "bias" uses its absolute value.
     **options : dict
         Passed to the metric, such as ``clip_predictions=True``. "adjusted_r2" needs `n_features`,
-        and "mase" needs `y_train`.
+        and "mase" and "rmsse" need `y_train`.
 
     Returns
     -------
@@ -62,7 +62,7 @@ def get_scorers(names: Iterable[str] | None = None) -> dict[str, Callable[..., f
     Parameters
     ----------
     names : list of str, default=None
-        By default, every metric that needs no option: all but "adjusted_r2" and "mase".
+        By default, every metric that needs no option: all but "adjusted_r2", "mase" and "rmsse".
 
     Returns
     -------

@@ -6,10 +6,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
-from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error, mean_pinball_loss, mean_poisson_deviance
@@ -35,7 +35,6 @@ from sklearn_boruta_metrics import (
     mae,
     mape,
     mase,
-    r2,
     regression_report,
     selection_stability,
 )
@@ -50,8 +49,9 @@ def linear(rng):
 def test_the_report_equals_the_separate_calls(rng):
     true, pred, weights = rng.random((3, 40))
     extras = {"adjusted_r2": {"n_features": 3}, "mase": {"y_train": rng.random(9), "season": 2}}
+    extras["rmsse"] = extras["mase"]
     report = regression_report(true, pred, sample_weight=weights, n_features=3, **extras["mase"])
-    assert len(report) == 12
+    assert len(report) == 13
     for name, score in report.items():
         options = extras.get(name, {})
         assert score == getattr(package, name)(true, pred, sample_weight=weights, **options)
@@ -63,7 +63,10 @@ def test_an_undefined_metric_is_missing_with_its_reason():
     assert list(missing.index[missing["good"]]) == ["mape"]
     assert list(missing.index[missing["bad\x1b[2J"]]) == ["mape", "msle", "rmsle"]
     *table, shared, own = repr(comparison).splitlines()
-    assert table[2].split()[:4] == ["good", "0.9464", "0.3333", "-"]
+    assert table[0].split()[:5] == ["r2", "mae", "mse", "rmse", "msle"]
+    assert table[2].split()[:3] == ["good", "0.9464", "0.3333"]
+    assert "\nmape" not in repr(comparison["good"])
+    assert "\nmape" in repr(regression_report([0, 4], [1, 4], metrics=["mae", "mape"]))
     assert shared.startswith("- MAPE is undefined where y_true is 0: 1 of 3 rows")
     assert own.startswith("- bad [2J: MSLE and RMSLE")
     with pytest.raises(ValueError, match="For 'b': y_pred is NaN"):
@@ -85,14 +88,45 @@ def test_cross_validation_agrees_with_scikit_learn(linear):
     assert f"of 5 columns on average, {always} of them in every fold" in repr(report)
 
 
-def test_leave_one_out_has_a_pooled_r2(linear):
-    X, y = linear[0][:30], linear[1][:30]
-    with pytest.warns(UndefinedMetricWarning, match="r2 is undefined.*pooled"):
-        scores = cross_validated_report(Ridge(), X, y, cv=LeaveOneOut()).scores.loc["Ridge"]
-    assert np.isnan(scores.loc["r2", "mean"])
-    assert scores.loc["r2", "pooled"] == pytest.approx(
-        r2(y, cross_val_predict(Ridge(), X, y, cv=LeaveOneOut()))
+@pytest.mark.filterwarnings("error")
+def test_leave_one_out_shows_and_compares_pooled_scores(linear, rng):
+    X, y, weights = linear[0][:30], linear[1][:30], rng.random(30)
+    models = {"a": LinearRegression(), "b": Ridge(50)}
+    report = cross_validated_report(models, X, y, cv=LeaveOneOut(), sample_weight=weights)
+    pred = cross_val_predict(models["a"], X, y, cv=LeaveOneOut(), params={"sample_weight": weights})
+    expected = regression_report(y, pred, sample_weight=weights)
+    for metric in ("r2", "rmse", "mae", "bias"):
+        assert report.compare(metric)["a"].score == pytest.approx(abs(expected[metric]))
+    assert f"{expected['rmse']:.3f}"[:-1] in repr(report).splitlines()[2]
+    assert "Pooled over 30 folds" in repr(report)
+    worse = report.compare("rmse")["b"]
+    assert 0 < worse.low < worse.difference < worse.high
+
+
+def test_the_jackknife_of_a_mean_gives_the_folds_own_interval(linear):
+    models = {"a": Ridge(), "b": Ridge(50)}
+    report = cross_validated_report(models, *linear, cv=30, metrics="mae")
+    gaps = (report.fold_scores.loc["b"] - report.fold_scores.loc["a"])["mae"]
+    error = np.sqrt((1 / 30 + 1 / 29) * gaps.var())
+    assert report.compare()["b"][2:] == pytest.approx(
+        stats.t.interval(0.95, 29, gaps.mean(), error)
     )
+
+
+def test_each_folds_scores_and_predictions(linear):
+    X, y = pd.DataFrame(linear[0], index=np.arange(150)[::-1]), linear[1]
+    cv = KFold(3, shuffle=True, random_state=0)
+    report = cross_validated_report({"m": Ridge()}, X, y, cv=cv)
+    assert report.fold_scores.loc["m", "r2"].tolist() == pytest.approx(
+        cross_val_score(Ridge(), X, y, cv=cv)
+    )
+    frame = report.predictions["m"]
+    assert frame.index.equals(X.index)
+    assert frame["y_true"].tolist() == y.tolist()
+    assert frame["y_pred"].tolist() == pytest.approx(cross_val_predict(Ridge(), X, y, cv=cv))
+    assert frame.query("fold == 2")["row"].tolist() == list(cv.split(X))[2][1].tolist()
+    two = cross_validated_report({"m": Ridge()}, X, np.c_[y, -y], cv=cv).predictions["m"]
+    assert two["y_pred_1"].tolist() == pytest.approx((-frame["y_pred"]).tolist())
 
 
 @pytest.mark.parametrize("is_timed", [True, False])
@@ -228,8 +262,8 @@ def test_only_groups_that_leak_give_a_warning(linear):
 @pytest.mark.parametrize(
     "model", [LogisticRegression(), make_pipeline(LogisticRegression()), KMeans(2)]
 )
-def test_only_regressors_are_scored(linear, model):
-    with pytest.raises(ValueError, match=r"'m' is a cl.*regression metrics"):
+def test_only_models_of_one_kind_are_scored(linear, model):
+    with pytest.raises(ValueError, match=r"'m' is a cl.*a regressor"):
         cross_validated_report({"ridge": Ridge(), "m": model}, linear[0], linear[1] > 50)
 
 
@@ -342,12 +376,13 @@ def test_each_model_has_its_own_count_of_features():
 def test_one_undefined_fold_leaves_no_mean(linear):
     X, y = linear
     y[:60] = 7
-    with pytest.warns(UndefinedMetricWarning, match="'m', r2 is undefined on single folds"):
-        report = cross_validated_report({"m": Ridge()}, X, y, cv=TimeSeriesSplit())
+    report = cross_validated_report({"m": Ridge()}, X, y, cv=TimeSeriesSplit())
     assert report.scores.loc["m", "r2"].isna().tolist() == [True, True, False]
     assert repr(report).splitlines()[2].split()[2] == "pooled"
     assert report.scores.loc["m", "mase"].isna().all()
-    assert "MASE is undefined" in report.reasons["m"]["mase"]
+    assert "MASE and RMSSE are undefined" in report.reasons["m"]["mase"]
+    assert "mase" not in repr(report)
+    assert report.compare("r2")["m"].score == report.scores.loc[("m", "r2"), "pooled"]
 
 
 def test_weights_that_a_model_cannot_take_are_refused(linear):

@@ -46,7 +46,7 @@ THEIRS = {
     "rmsle": metrics.root_mean_squared_log_error,
 }
 ALL = [getattr(ours, name) for name in (*THEIRS, "wape", "smape", "bias")]
-ALL.append(partial(mase, y_train=[1, 5, 2]))
+ALL += [partial(metric, y_train=[1, 5, 2]) for metric in (mase, ours.rmsse)]
 
 
 @pytest.mark.parametrize("name", THEIRS)
@@ -254,9 +254,9 @@ def test_bias_and_mase():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"y_train": [3, 3, 3]}, "MASE is undefined"),
-        ({"y_train": [1, 2, 1, 2], "season": 2}, "MASE is undefined"),
-        ({"y_train": [1, 2], "season": 2}, "MASE is undefined"),
+        ({"y_train": [3, 3, 3]}, "are undefined"),
+        ({"y_train": [1, 2, 1, 2], "season": 2}, "are undefined"),
+        ({"y_train": [1, 2], "season": 2}, "are undefined"),
         ({"y_train": [1, 2], "season": 0}, "season must be"),
         ({"y_train": [1, 2, np.nan]}, "y_train has NaN"),
         ({"y_train": [[1, 2], [3, 4]]}, "y_train has 2 outputs"),
@@ -281,7 +281,7 @@ def test_gaps_are_skipped_on_request(convert):
 @pytest.mark.parametrize(
     "metric",
     [
-        *ALL[:-1],
+        *ALL[:-2],
         partial(adjusted_r2, n_features=4),
         partial(mape, undefined="omit"),
         partial(msle, clip_predictions=True),
@@ -394,6 +394,7 @@ def test_metrics_and_reports_leave_numba_unimported():
     program = (
         "import sys, sklearn_boruta_metrics as m;"
         "m.regression_report([1, 2, 4], [1, 3, 4], interval=0.9, groups=list('aab'));"
+        "m.regression_report(range(99), range(0, 198, 2), interval=0.9);"
         "m.get_scorers(); sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
