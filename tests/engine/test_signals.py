@@ -198,6 +198,17 @@ def test_a_column_that_drives_only_the_censoring_is_like_noise(rng, covariates):
     assert share[2] < 0.13
 
 
+def test_censoring_does_not_seem_to_interact_with_a_real_effect(rng):
+    """The effect is larger among rows that are followed for longer."""
+    kept = []
+    for X in rng.normal(size=(4, 5000, 4)):
+        failure, end = rng.exponential(np.exp([-X[:, 0], 2 * X[:, 1]]).T).T
+        y = np.rec.fromarrays([failure < end, np.minimum(failure, end)])
+        kept.append(fit(X, y, maxRuns=12).ImpHistory_[0, :2])
+    of_cause, of_censoring = np.median(kept, axis=0)
+    assert of_censoring < 3 < of_cause
+
+
 def test_gbsg2():
     X, y = pytest.importorskip("sksurv.datasets").load_gbsg2()
     for seed in range(3):

@@ -83,7 +83,9 @@ class Booster(Relay):
             return {"eval_set": pool(X, y, weight=weights, **types)}
         if library == "xgboost":
             return {"eval_set": [(X, y)], "sample_weight_eval_set": [weights], "verbose": False}
-        if has_fit_parameter(self.model, "eval_X"):  # LightGBM 4.7 deprecates eval_set
+        # LightGBM 4.7 deprecates eval_set, but does not encode the classes in eval_y.
+        is_encoded = not is_classifier(self.model) or set(y) == set(range(len(set(y))))
+        if has_fit_parameter(self.model, "eval_X") and is_encoded:
             return {"eval_X": X, "eval_y": y, "eval_sample_weight": [weights]}
         return {"eval_set": [(X, y)], "eval_sample_weight": [weights]}
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from helpers import fit
 from sklearn_boruta_metrics._engine import sizing
+from sklearn_boruta_metrics._engine.forest.evidence import _is_promising
 from sklearn_boruta_metrics._engine.forest.runner import ForestRunner
 
 
@@ -39,3 +40,8 @@ def test_they_find_most_of_the_columns_that_make_a_ball(rng):
         X = rng.normal(size=(400, 30))
         found.append(fit(X, np.square(X[:, :8]).sum(axis=1) > 7.3).support_[:8])
     assert np.mean(found) > 0.72
+
+
+def test_they_go_on_for_a_column_that_they_would_carry_over_the_bar():
+    """The scans give it 60% of the bar, and the forests 110%."""
+    assert _is_promising(np.full((4, 1), 11.0), np.full(4, 10.0), np.array([6.0]))
