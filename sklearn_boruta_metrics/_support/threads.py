@@ -12,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 
 # In seconds. joblib checks on its workers every 10 ms, which would slow anything briefer.
-BRIEF, _WORTH_A_THREAD = 0.1, 0.001
+BRIEF = 0.1
+_WORTH_A_THREAD = 0.004  # less work is mostly Python, for which threads only queue
 _BLAS_LOCK = Lock()  # or two fits could restore each other's limit
 _thread_pools = cache(ThreadpoolController)
 
