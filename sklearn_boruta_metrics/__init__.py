@@ -25,7 +25,7 @@ from ._metrics.scorers import get_scorer, get_scorers
 from ._reporting.stability import selection_stability
 from ._selector import BorutaSelector
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BorutaSelector",
