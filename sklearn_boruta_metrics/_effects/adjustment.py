@@ -80,7 +80,7 @@ class AdditiveModel:
         curves = np.array([score[:, score.var(axis=0).argmax()] for score in scores])
         self._curves = self._adjusted_curves = self._standardised(curves)
         if len(sample.source.covariates):
-            data = sample.source.take_rows(sample.rows)
+            data = sample.source.take_sample(sample.rows)
             self._covariates = CovariateFit(replace(data, weights=self.weights))
             self._adjusted_curves = self._standardised(self._covariates.residuals(curves))
 

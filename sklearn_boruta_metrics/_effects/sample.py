@@ -72,7 +72,7 @@ class Sample:
             inclusion = np.minimum(size * priority / priority.sum(), 1)
             rows = np.flatnonzero(np.random.default_rng(seed).random(len(rows)) < inclusion)
             weights = weights[rows] / inclusion[rows]
-            table = table.take_rows(rows)
+            table = table.take_sample(rows)
         groups = rows if structure.groups is None else structure.groups[rows]
         return cls(
             data,

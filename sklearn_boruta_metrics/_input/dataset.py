@@ -52,6 +52,10 @@ class Dataset:
             periods=None if self.periods is None else self.periods[rows],
         )
 
+    def take_sample(self, rows: np.ndarray) -> Self:
+        """Do the same, with a table that refuses no text."""
+        return replace(self.take_rows(rows), table=self.table.take_sample(rows))
+
     def fingerprint(self) -> object:
         """Return something that is equal for equal data, X aside."""
         y = self.target.given if self.target.kind is Kind.OPAQUE else self.target.values

@@ -110,6 +110,11 @@ class Table:
             return self
         return replace(self, rows=rows if isinstance(self.rows, slice) else self.rows[rows])
 
+    def take_sample(self, rows: np.ndarray) -> Self:
+        """Do the same, but refuse no text: in a sample it may repeat less, or be more ambiguous."""
+        sample = self.take_rows(rows)
+        return self if sample is self else replace(sample, is_passed_on=True)
+
     def position(self, row: int) -> int:
         """Return a row's position in X as it was given, for messages."""
         return int(row if isinstance(self.rows, slice) else self.rows[row])

@@ -62,7 +62,7 @@ def find_originals(data: Dataset, row_numbers: Sequence[int] = ()) -> np.ndarray
 def _has_repeats(table: Table, columns: np.ndarray, labels: np.ndarray) -> bool:
     """Look for equal rows in a sample, reading no more columns than it takes to tell them apart."""
     n_rows, rows = table.n_rows, sampled_rows(table.n_rows)
-    table, hashes = table.take_rows(rows), _hash_labels(labels[:, rows], table)
+    table, hashes = table.take_sample(rows), _hash_labels(labels[:, rows], table)
     harmless = _HARMLESS / 2 * len(hashes) ** 2 / n_rows  # halved, for the sample's luck
     start, stop = 0, _FIRST_COLUMNS
     while _count_equal_pairs(hashes) > harmless:

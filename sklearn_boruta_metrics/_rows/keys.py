@@ -5,7 +5,6 @@ function of the key. That tells a year or a customer's number from an amount suc
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -78,12 +77,7 @@ class KeySearch:
             return
         columns = np.arange(table.n_columns)
         columns = columns[(columns < _END_COLUMNS) | (columns >= table.n_columns - _END_COLUMNS)]
-        sample = table.take_rows(self._rows)
-        if (
-            sample is not table
-        ):  # text is refused by how seldom it repeats, which a sample overstates
-            sample = replace(sample, is_passed_on=True)
-        self._block = sample.read(columns)
+        self._block = table.take_sample(self._rows).read(columns)
         levels: list[_Candidate] = []
         if (index := table.index()) is not None:
             block = index.take_rows(self._rows).read(range(index.n_columns))

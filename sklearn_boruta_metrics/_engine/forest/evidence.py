@@ -26,8 +26,8 @@ def with_forest(evidence: Evidence, forest: ForestRunner, covariates: np.ndarray
     columns = columns[forest.table.is_filled[columns]]
     is_significant = scores[columns] > evidence.threshold
     # A column that resembles a significant one may count only beside it, which scans miss.
-    promise = scores + evidence.threshold / 2 * evidence.is_correlated
-    sought = _leading(columns[~is_significant], promise, sizing.FOREST_COLUMNS)
+    priority = scores + evidence.threshold / 2 * evidence.is_correlated
+    sought = _leading(columns[~is_significant], priority, sizing.FOREST_COLUMNS)
     beside = _leading(columns[is_significant], scores, sizing.FOREST_COLUMNS // 2)
     if not len(sought):
         return scores

@@ -42,7 +42,7 @@ def linear_scores(
     if len(columns) < 2 or not is_sought.any():
         return scores
     rows = _some_rows(table.n_rows, sizing.fitted_rows(table.n_rows, len(columns)))
-    own = data.table.take_rows(rows).read(columns).values.astype(np.float64, order="C")
+    own = data.table.take_sample(rows).read(columns).values.astype(np.float64, order="C")
     is_known = np.isfinite(own)
     if table.n_rows > (is_whole := is_known.all(axis=0)).sum() >= _enough(len(rows), len(columns)):
         rows, own, is_known = rows[is_whole], own[:, is_whole], is_known[:, is_whole]
@@ -77,7 +77,7 @@ class _Sample:
     """The rows of the fit, with their weights, covariates and groups."""
 
     def __init__(self, data: Dataset, structure: RowStructure, rows: np.ndarray) -> None:
-        some = data.take_rows(rows)
+        some = data.take_sample(rows)
         weights, self._covariates, n_terms = some.relative_weights, None, 1
         self._weights = None if some.weights is None else weights
         self.groupings = [
