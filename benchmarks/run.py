@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md: all of them, or those named on the command line."""
+"""Print every benchmark table, or those named on the command line."""
 
 import argparse
 import warnings
