@@ -1,5 +1,6 @@
 """Take what the covariates explain out of the target, and out of the columns that track them."""
 
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -46,7 +47,15 @@ class CovariateFit:
             if self.n_terms + n_products <= affordable:
                 self.terms += [a.times(b) for a, b in pairs]
                 self.n_terms += n_products
-        self.residuals = LeastSquares(self.terms, data.relative_weights).residuals
+        self._weights = data.relative_weights
+
+    @cached_property
+    def _fit(self) -> LeastSquares:
+        return LeastSquares(self.terms, self._weights)
+
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        """Return what the covariates leave of each row of `values`."""
+        return self._fit.residuals(values)
 
     def check_size(self, data: Dataset) -> None:
         """Refuse covariates that leave too few rows to compare."""

@@ -23,6 +23,7 @@ from .series import (
 _FEWEST_ROWS = 40
 _LEAST_LEFT = 0.002  # of a series' variance; less may be the misfit of its explanation
 _FEWEST_UNUSUAL = 8  # rows; fewer can lie together by chance
+_NOISE_SERIES = 9
 _SUSPECTS, _SORTED = 32, 4  # the most columns that are examined closely, and that explain others
 
 
@@ -90,6 +91,7 @@ def _find_suspects(
     suspects: list[tuple[float, int, np.ndarray]] = []
     in_pieces: list[_Sorted] = []
     of_y = spectra(y.profile[None])[0]
+    harmless = error_rates.HARMLESS_INFLATION * _inflation_by_covariates(profiles, order, of_y)
     for block, series in profiles.of_columns(profiles.examined):
         series = profiles.adjusted(series).take(order, axis=1)
         shares = spectra(series)
@@ -100,7 +102,19 @@ def _find_suspects(
             column = Series(values, cells is not None, series[place].copy())
             if n_pieces := column.n_sorted_pieces:
                 in_pieces.append(_Sorted(place not in block.times, n_pieces, int(position), values))
-            elif inflations[place] > error_rates.HARMLESS_INFLATION:
+            elif inflations[place] > harmless:
                 suspects.append((-inflations[place], position, column.profile))
         suspects, in_pieces = sorted(suspects)[:_SUSPECTS], sorted(in_pieces)[:_SORTED]
     return np.array([profile for *_, profile in suspects]), in_pieces
+
+
+def _inflation_by_covariates(profiles: Profiles, order: np.ndarray, of_y: np.ndarray) -> float:
+    """Return the inflation that adjusting gives to independent noise, which strata allow for.
+
+    Once a matched pair's mean is taken out, for instance, its two rows are each other's opposite.
+    """
+    if not len(profiles.data.covariates):
+        return 1.0
+    noise = np.random.default_rng(0).random((_NOISE_SERIES, len(order)), np.float32)
+    shares = spectra(profiles.adjusted(noise).take(order, axis=1))
+    return max(float(np.median(variance_inflation(shares, of_y, len(order)))), 1)

@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 
 import designs
 from helpers import correlation, thorough
+from sklearn_boruta_metrics import BorutaSelector
 
 SLOW = (designs.counts_by_batch, designs.flags_on_many_rows, designs.panel)
 
@@ -81,3 +82,23 @@ def test_the_rate_of_false_discoveries_holds_among_trackers(rng):
     found = means(make, rng, 25, fdr=0.1, maxRuns=14)
     assert found["recall"] > 0.7
     assert found["false share"] < 0.17
+
+
+def matched_sets(rng, n_sets, size):
+    """Each case is listed before its controls, and only the first column tells them apart."""
+    member, is_case = np.divmod(np.arange(n_sets * size), size)
+    is_case = is_case == 0
+    X = pd.DataFrame(3 * rng.normal(size=(n_sets, 30))[member] + rng.normal(size=(len(member), 30)))
+    X[0] += is_case * 12 / n_sets**0.5
+    return X.add_prefix("x").assign(set=[f"set {number}" for number in member]), is_case
+
+
+@pytest.mark.parametrize(("n_sets", "size"), [(30, 2), (2000, 2), (300, 4)])
+def test_matched_sets_are_no_series_and_show_no_interactions(rng, n_sets, size):
+    fits = [
+        BorutaSelector(covariates="set", random_state=seed).fit(*matched_sets(rng, n_sets, size))
+        for seed in range(12)
+    ]
+    assert {each.rows_ for each in fits} == {"independent"}
+    assert np.mean([each.support_[0] for each in fits]) > 0.9
+    assert np.mean([each.support_[1:30].sum() for each in fits]) < 1.1

@@ -96,10 +96,13 @@ class InteractionSearch:
         if strata is None:
             return np.full(len(bits), np.inf)
         centred, squares = bits - bits.mean(axis=1, keepdims=True), []
+        sizes = np.bincount(strata)
+        # Each stratum has lost a degree of freedom: a matched pair's two terms are one, twice over.
+        bessel = (sizes / np.maximum(sizes - 1, 1))[strata]
         for place, bit in enumerate(bits):
-            own = bit - (np.bincount(strata, bit) / np.bincount(strata))[strata]
+            own = bit - (np.bincount(strata, bit) / sizes)[strata]
             terms = own * np.delete(centred, place, axis=0).prod(axis=0) * self._weighted
-            squares.append(terms.sum() ** 2 / (np.square(terms).sum() + 1e-300))
+            squares.append(terms.sum() ** 2 / ((bessel * np.square(terms)).sum() + 1e-300))
         return np.array(squares)
 
     def _joint_effect(self, bits: np.ndarray) -> float:
