@@ -11,6 +11,7 @@ from .._input.dataset import Dataset
 from .._statistics.least_squares import LeastSquares, Terms
 
 _ROWS_PER_TERM = 10  # curves and products may use up a tenth of the rows' degrees of freedom
+_MOST_TERMS = 1 / 2 + 1 / _ROWS_PER_TERM  # per row: matched pairs, and curves on top of them
 _MAX_PIECES = 24
 _MAX_CURVE_TERMS = 1000  # of all the covariates together: the fit's time grows as their square
 _NEGLIGIBLE = 1e-290  # of the largest value: any larger ones differ by a normal float
@@ -59,7 +60,7 @@ class CovariateFit:
 
     def check_size(self, data: Dataset) -> None:
         """Refuse covariates that leave too few rows to compare."""
-        if 2 * self.n_terms > data.table.n_rows + 2:
+        if self.n_terms - 1 > _MOST_TERMS * data.table.n_rows:
             widest = self.columns[np.argmax([each.size for each in self.terms])]
             raise ValueError(
                 f"covariates take {self.n_terms} terms to fit, too many for {data.table.n_rows} "

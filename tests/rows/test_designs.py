@@ -102,3 +102,17 @@ def test_matched_sets_are_no_series_and_show_no_interactions(rng, n_sets, size):
     assert {each.rows_ for each in fits} == {"independent"}
     assert np.mean([each.support_[0] for each in fits]) > 0.9
     assert np.mean([each.support_[1:30].sum() for each in fits]) < 1.1
+
+
+def test_matched_pairs_leave_room_for_another_covariate(rng):
+    supports = []
+    for seed in range(12):
+        X, y = matched_sets(rng, 60, 2)
+        age = rng.normal(size=120) + y
+        X.iloc[:, 1:15] += age[:, None]
+        selector = BorutaSelector(covariates=["set", "age"], random_state=seed)
+        supports.append(selector.fit(X.assign(age=age), y).support_)
+    assert np.mean(supports, axis=0)[0] > 0.7
+    assert np.mean(supports, axis=0)[1:30].sum() < 1.3
+    with pytest.raises(ValueError, match=r"89 terms to fit, too many for 120 rows.*'set'"):
+        BorutaSelector(covariates="set").fit(X.assign(set=[f"s{n % 89}" for n in range(120)]), y)
