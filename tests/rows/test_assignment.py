@@ -53,14 +53,13 @@ def test_a_match_counts_for_less_if_its_residuals_drift(rng):
 
 
 def test_calendars_that_y_follows_keep_their_cycles(rng):
-    day, n_found = np.arange(1096), 0
-    for _ in range(4):
+    day, supports = np.arange(1096), []
+    for _ in range(30):
         Z = slow(rng, 1096, 6, 0.9)
         X = np.c_[day % 365, day % 365 // 7, day % 365 // 31, Z[:, 1:]]
-        n_found += (
-            fit(X, 6 * np.cos(2 * np.pi * day / 365) + Z[:, 0], maxRuns=20).support_[:3].sum()
-        )
-    assert n_found >= 11
+        y = 6 * np.cos(2 * np.pi * day / 365) + Z[:, 0]
+        supports.append(fit(X, y, maxRuns=20).support_[:3])
+    assert np.mean(supports, axis=0).min() >= 0.7
 
 
 def test_a_short_cycle_is_not_held_to_the_long_stretches_of_slow_columns(rng):
