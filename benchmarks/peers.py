@@ -21,10 +21,8 @@ def set_up():
         return
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
     if conda is None:
-        sys.exit(
-            "The peers need R and Python 3.12. Install micromamba, mamba or conda to get them."
-        )
-    packages = ["python=3.12", "pip", "r-boruta=9.0"]
+        sys.exit("The peers need R. Install micromamba, mamba or conda to get them.")
+    packages = ["python=3.15", "pip", "r-boruta=9.0"]
     subprocess.run(
         [conda, "create", "-qy", "-p", PREFIX, "-c", "conda-forge", *packages],
         check=True,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-_Rule = tuple[Callable[[Any], bool], str]
+type _Rule = tuple[Callable[[Any], bool], str]
 
 
 def _one_of(*options: str) -> _Rule:

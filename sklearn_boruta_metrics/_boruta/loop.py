@@ -11,7 +11,7 @@ from .run import Outcome, Run, Schedule, Shadows
 _MIN_SHADOWS = 5
 
 # Answers runs in order, and may work ahead for as long as the callable says that they are wanted.
-Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
+type Evaluate = Callable[[list[Run], Callable[[], bool]], Iterable[np.ndarray]]
 
 
 class Boruta:

@@ -22,7 +22,7 @@ class Column:
         self.cells, self.is_known = cells, ~np.isnan(cells.values)
         self._distinct = np.unique(cells.values[self.is_known], return_inverse=True)[1]
 
-    def cut(self, weights: np.ndarray, most: int) -> "Slices":
+    def cut(self, weights: np.ndarray, most: int) -> Slices:
         """Make up to `most` slices. The rarest levels of a category share the last."""
         masses = np.bincount(self._distinct, weights[self.is_known])
         if self.cells.levels is not None:

@@ -28,7 +28,7 @@ class TreeArrays(NamedTuple):
     estimates: np.ndarray
 
     @classmethod
-    def for_rows(cls, n_rows: int) -> "TreeArrays":
+    def for_rows(cls, n_rows: int) -> TreeArrays:
         """Return enough room for a tree with a leaf for each row."""
         n_nodes = 2 * n_rows + 1
         return cls(

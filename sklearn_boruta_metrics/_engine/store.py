@@ -23,7 +23,7 @@ class Store(NamedTuple):
     rows: np.ndarray
     usual: np.ndarray  # per column: the bin of more than half of the rows, or -1
 
-    def for_kernels(self) -> "Store":
+    def for_kernels(self) -> Store:
         """Return read-only views, as a worker's memory maps are."""
         return Store(self.n_rows, *map(read_only, self[1:]))
 

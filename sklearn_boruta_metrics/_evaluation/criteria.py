@@ -14,8 +14,8 @@ from .._metrics.definition import METRICS, Best, Formula, combine, score_outputs
 from .._metrics.formulas import TERMS
 from .._metrics.residuals import Residuals, UndefinedMetricError
 
-MetricChoice = str | Callable[..., float]
-MetricChoices = MetricChoice | Iterable[MetricChoice] | Mapping[str, MetricChoice] | None
+type MetricChoice = str | Callable[..., float]
+type MetricChoices = MetricChoice | Iterable[MetricChoice] | Mapping[str, MetricChoice] | None
 
 
 class Criterion(NamedTuple):
@@ -112,7 +112,7 @@ def best_direction(
     with warnings.catch_warnings(action="ignore"):
         try:
             ideal = np.mean(criterion.formula(perfect, **criterion.pick(prediction.supplied)))
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return None
     known = np.array([score for score in scores if not math.isnan(score)])
     if (ideal <= known).all():

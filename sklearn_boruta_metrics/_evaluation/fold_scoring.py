@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # What each method of a model returned, for the test rows of one fold after another.
-Responses = dict[str, np.ndarray]
+type Responses = dict[str, np.ndarray]
 
 # On m rows, RMSE falls short by about 1 / (4 m), and 1 - R2 is too large by about 3 / m.
 FEWEST_TEST_ROWS = 10

@@ -23,7 +23,7 @@ class Replicates:
     resampled: np.ndarray  # on each resample; not finite where it is undefined
     influence: np.ndarray  # how much one more draw of each unit adds to it
 
-    def __sub__(self, other: "Replicates") -> "Replicates":
+    def __sub__(self, other: Replicates) -> Replicates:
         return Replicates(
             self.score - other.score,
             self.resampled - other.resampled,

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-Picks = Iterable[tuple[int, Any]]  # a column, and the rows to take from it
+type Picks = Iterable[tuple[int, Any]]  # a column, and the rows to take from it
 
 
 def stack(data: Any, picks: Picks, names: Sequence[Any]) -> Any:

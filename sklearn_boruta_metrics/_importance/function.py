@@ -71,7 +71,7 @@ def check_importances(answer: Any, n_columns: int, source: str) -> np.ndarray:
     """Return one finite float per column, or say what `source` gave instead."""
     try:
         importances = np.asarray(answer, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         problem = f"a {type(answer).__name__} that does not hold numbers"
     else:
         if importances.shape == (n_columns,) and np.isfinite(importances).all():

@@ -39,7 +39,7 @@ class Cells(NamedTuple):
         codes = np.where(is_missing, gap_code, self.values + (self.values >= gap_code))
         return codes.astype(np.int32)
 
-    def mapped(self, numbers: np.ndarray, is_time: bool = False, is_date: bool = False) -> "Cells":
+    def mapped(self, numbers: np.ndarray, is_time: bool = False, is_date: bool = False) -> Cells:
         """Return a category with a number in the place of each level."""
         places = np.fmax(self.values, -1).astype(np.intp)
         return Cells(np.append(numbers, np.nan)[places], None, is_time, is_date)

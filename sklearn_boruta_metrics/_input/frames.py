@@ -78,7 +78,7 @@ def _pandas_batches(frame: Any, positions: np.ndarray) -> Iterator[Batch]:
         elif isinstance(dtype, pandas.DatetimeTZDtype):
             yield Batch(places, np.array([array.to_numpy(dtype.base) for array in _arrays(part)]))
         elif isinstance(dtype, pandas.CategoricalDtype):
-            yield from map(_pandas_categorical, places, _arrays(part))
+            yield from map(_pandas_categorical, places, _arrays(part), strict=True)
         elif getattr(dtype, "storage", "").startswith("pyarrow"):
             columns = [array.__arrow_array__() for array in _arrays(part)]
             for batch in _arrow_batches(columns):

@@ -32,7 +32,7 @@ def column_labels(X: Any) -> list[Any] | None:
 
 def record_labels(selector: Any, labels: list[Any] | None, n_columns: int) -> None:
     """Set scikit-learn's attributes for the columns seen in `fit`."""
-    # validate_data would refuse labels of mixed types and, in scikit-learn 1.6, miss polars'.
+    # validate_data would refuse labels of mixed types.
     selector.n_features_in_ = n_columns
     vars(selector).pop("feature_names_in_", None)
     if labels is not None and any(isinstance(label, str) for label in labels):

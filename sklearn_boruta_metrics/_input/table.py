@@ -43,7 +43,7 @@ class Block:
     categories: dict[int, Cells] = field(default_factory=dict)  # by place in the block
     times: dict[int, Cells] = field(default_factory=dict)  # likewise; their values are seconds
 
-    def take(self, places: np.ndarray) -> "Block":
+    def take(self, places: np.ndarray) -> Block:
         """Return a copy of some of the columns."""
         categories, times = (
             {new: special[old] for new, old in enumerate(places.tolist()) if old in special}
@@ -95,7 +95,7 @@ class Table:
         """Whether X is a dense or sparse array of numbers."""
         return self.labels is None and self.data.dtype.kind in "biuf"
 
-    def index(self) -> "Table | None":
+    def index(self) -> Table | None:
         """Return the levels of a pandas index as a table, unless it only counts the rows off."""
         index = None if self.labels is None else nw.maybe_get_index(self.data)
         if index is None or isinstance(index, nw.dependencies.get_pandas().RangeIndex):

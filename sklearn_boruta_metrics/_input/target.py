@@ -166,7 +166,7 @@ def _as_numbers(output: Cells) -> np.ndarray:
 def _as_number(level: Any) -> float:
     try:
         return float(level.translate(MINUS_SIGNS) if isinstance(level, str) else level)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise ValueError(
             f"y holds labels such as {level!r}, but the task is regression. Pass numbers, or "
             'classes alone with task="classification".'

@@ -36,7 +36,7 @@ class Mean(NamedTuple):
         """The root of a mean of squares."""
         return np.ldexp(np.sqrt(self.scaled), self.exponent // 2)
 
-    def over(self, other: "Mean") -> np.ndarray:
+    def over(self, other: Mean) -> np.ndarray:
         """Return the ratio to another mean."""
         return np.ldexp(self.scaled / other.scaled, self.exponent - other.exponent)
 

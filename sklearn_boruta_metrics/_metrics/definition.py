@@ -16,8 +16,8 @@ from sklearn.exceptions import UndefinedMetricWarning
 from .arguments import check_rows, rescaled_weights
 from .residuals import Residuals, UndefinedMetricError
 
-Formula = Callable[..., np.ndarray]
-Best = Literal["lowest", "highest", "zero"]
+type Formula = Callable[..., np.ndarray]
+type Best = Literal["lowest", "highest", "zero"]
 
 _SHARED_PARAMETERS = """
 Parameters

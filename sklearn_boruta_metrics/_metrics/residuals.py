@@ -59,7 +59,7 @@ class Residuals:
         """How many rows are scored: one number, or one per output."""
         return self.counted.sum(axis=0) if self.has_gaps else len(self.true)
 
-    def without(self, cells: np.ndarray) -> "Residuals":
+    def without(self, cells: np.ndarray) -> Residuals:
         """Return the same rows with no weight on these cells."""
         kept = ~cells
         weights = kept * (1.0 if self.weights is None else self.weights.reshape(len(kept), -1))
@@ -72,7 +72,7 @@ class Residuals:
 
     def where_defined(
         self, is_undefined: np.ndarray, omit: bool, problem: str, instead: str
-    ) -> "Residuals":
+    ) -> Residuals:
         """Leave out the cells on which a metric is undefined, if that is allowed."""
         if not is_undefined.any():
             return self

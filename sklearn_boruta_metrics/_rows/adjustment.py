@@ -38,7 +38,7 @@ def with_y_detrended(data: Dataset, structure: RowStructure) -> tuple[Dataset, R
         return data, structure
     target, number = data.target, structure.trend_of[wandering[0]]
     left = Residualiser(data, structure).stationary(target.values, number)
-    donors = np.array(list(map(in_order_of, target.values, left)))
+    donors = np.array(list(map(in_order_of, target.values, left, strict=True)))
     given = take(target.given, rows=donors[0]) if len(donors) == 1 else target.given
     target = replace(target, given=given, values=np.take_along_axis(target.values, donors, axis=1))
     trend_of = np.where(follows, number, structure.trend_of)

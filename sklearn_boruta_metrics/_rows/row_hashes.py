@@ -54,7 +54,8 @@ def _as_numbers(cells: np.ndarray, table: Table, columns: np.ndarray) -> np.ndar
     if cells.dtype.kind in "mM":
         return cells.astype(np.int64)
     labels = (f"Column {table.name(column)} of X" for column in columns.tolist())
-    return np.array([read.values for read in map(labels_from_objects, cells.tolist(), labels)])
+    read = map(labels_from_objects, cells.tolist(), labels, strict=True)
+    return np.array([column.values for column in read])
 
 
 def _scrambled(cells: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Terms(NamedTuple):
         """Return an indicator for each level."""
         return cls(codes[:, None], np.ones((len(codes), 1)), int(codes.max()) + 1)
 
-    def times(self, other: "Terms") -> "Terms":
+    def times(self, other: Terms) -> Terms:
         """Return the products of each of these terms with each of the others."""
         n_rows = len(self.places)
         places = self.places[:, :, None] * other.size + other.places[:, None, :]

@@ -20,6 +20,6 @@ def has_open_parameter(function: Callable[..., Any], name: str) -> bool:
     """Tell whether a function names this parameter, and has no value of its own for it."""
     try:
         parameter = inspect.signature(function).parameters[name]
-    except (KeyError, ValueError):  # some compiled functions have no signature
+    except KeyError, ValueError:  # some compiled functions have no signature
         return False
     return parameter.default is None or parameter.default is parameter.empty

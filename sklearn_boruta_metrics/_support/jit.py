@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts, which are atomic and slow.
 # With no array expressions, they have no use for Numba's rewrites, which are slow to compile.
@@ -24,7 +22,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile an entry point on first use; it releases the GIL and is cached on disk."""
     # Numba notices a change only in the kernel's own file, but it names the cache after this.
     function.__qualname__ += f"_{_sources_checksum():08x}"
@@ -32,7 +30,7 @@ def kernel(function: F) -> F:
         compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
         if numba.extending.is_jitted(compiled):
             _check_writable(compiled.stats.cache_path)  # for a zip file, Numba does not
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         # No directory is writable. Outside a zip file, NUMBA_CACHE_DIR brings the cache back.
         return numba.njit(function, nogil=True, **_OPTIONS)
     return compiled
@@ -60,7 +58,7 @@ def _sources(folder: Traversable) -> Iterator[bytes]:
             yield from _sources(entry)
 
 
-def subroutine(function: F) -> F:
+def subroutine[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call, as part of each caller."""
     return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 

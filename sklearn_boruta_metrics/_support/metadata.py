@@ -138,7 +138,7 @@ def _with_relays(model: Any) -> tuple[Any, MetadataRouter | None]:
             wrapper.set_fit_request(**dict.fromkeys(own, True))  # what it declined is withheld
         try:
             routing = wrapper.get_metadata_routing()
-        except (NotImplementedError, ValueError):  # AdaBoost, or a class as in `_own_requests`
+        except NotImplementedError, ValueError:  # AdaBoost, or a class as in `_own_requests`
             return model, None
     return (wrapper, routing) if isinstance(routing, MetadataRouter) else (model, None)
 
@@ -190,7 +190,7 @@ def _requesting(scoring: Any) -> Any:
         return _Scorer(scorer)
     if not hasattr(scorer, "_score_func"):
         return scorer
-    # Before scikit-learn 1.9, only its function tells what a scorer takes.
+    # Once a scorer has set one request, only its function tells what else it takes.
     said = get_routing_for_object(scorer).score.requests
     requests = {name: said.get(name) is not False for name in _taken_by(scorer._score_func, {})}
     return copy.copy(scorer).set_score_request(**said | requests)
@@ -228,5 +228,5 @@ def _own_requests(model: Any, method: str) -> dict[str, Any]:
     try:
         # Overrides of this method return a router, even for StandardScaler, or else raise.
         return getattr(BaseEstimator.get_metadata_routing(model), method).requests
-    except (AttributeError, ValueError):  # CatBoost, or a tree with a `fit` of its own
+    except AttributeError, ValueError:  # CatBoost, or a tree with a `fit` of its own
         return {}

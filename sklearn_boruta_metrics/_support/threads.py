@@ -5,11 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 # In seconds. joblib checks on its workers every 10 ms, which would slow anything briefer.
 BRIEF = 0.1
@@ -23,7 +20,9 @@ def threads_for(seconds: float, n_jobs: int) -> int:
     return max(min(n_jobs, int(seconds / _WORTH_A_THREAD)), 1)
 
 
-def in_threads(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
+def in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> list[Result]:
     """Map a function over some items, with no wait to learn that they are done."""
     if min(n_threads, len(items)) <= 1:
         return list(map(function, items))

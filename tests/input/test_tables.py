@@ -11,7 +11,6 @@ import polars as pl
 import polars.testing
 import pyarrow as pa
 import pytest
-import sklearn
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_union
@@ -314,11 +313,9 @@ def test_the_rows_are_kept_when_nothing_is_selected(table, container):
     selected = fit(X, y).transform(X)
     assert (type(selected), selected.shape) == (type(X), (300, 0))
     for output in ["default"] if container is pa.table else ["default", "pandas", "polars"]:
-        unions = [make_union(BorutaSelector(), StandardScaler())]
-        # In scikit-learn 1.6, a ColumnTransformer takes neither PyArrow nor polars 2.
-        is_pandas_alone = container is pd.DataFrame and output != "polars"
-        if is_pandas_alone or not (container is pa.table or sklearn.__version__.startswith("1.6.")):
-            parts = (BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])
-            unions.append(make_column_transformer(*parts))
-        for union in unions:
+        parts = (BorutaSelector(), ["a"]), (StandardScaler(), ["a", "b"])
+        for union in (
+            make_union(BorutaSelector(), StandardScaler()),
+            make_column_transformer(*parts),
+        ):
             assert union.set_output(transform=output).fit_transform(X, y).shape == (300, 2)

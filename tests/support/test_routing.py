@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from sklearn import config_context, ensemble, linear_model
 from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -27,8 +26,6 @@ import boosters
 from helpers import fit, thorough
 from sklearn_boruta_metrics import cross_validated_report, get_scorer
 from sklearn_boruta_metrics._support.metadata import Relay, check_takes_weights
-
-SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 
 
 def catboost(**settings):
@@ -237,7 +234,6 @@ def test_a_target_encoder_takes_weights_and_copied_rows(rng, is_on):
         assert fit(X.iloc[copies], y.iloc[copies], estimator=model, maxRuns=10).support_[0]
 
 
-@pytest.mark.skipif(SKLEARN < (1, 9), reason="its cv is a number")
 def test_a_target_encoder_splits_by_groups():
     groups = np.arange(60) // 6
     encoder = Relay(TargetEncoder(cv=GroupKFold(2), target_type="continuous"))

@@ -29,8 +29,8 @@ _ROWS_PER_SUBTOTAL = 1024  # float32 stops growing after 2**24 additions
 # A few coincidences of rare things prove little, so a squared z is discounted by its *skew*: z
 # times the skewness of the sum. Bernstein's inequality gives z² / (1 + skew / 3), which is cheap
 # enough to compare candidates by. The best is then scored by Bennett's (1962), which is sharper.
-Statistic = tuple[Lanes, Lanes]  # z² / (3 + skew), and the skew
-Tails = tuple[Lanes, Lanes]  # the heaviness of the upper tail, and minus that of the lower
+type Statistic = tuple[Lanes, Lanes]  # z² / (3 + skew), and the skew
+type Tails = tuple[Lanes, Lanes]  # the heaviness of the upper tail, and minus that of the lower
 
 
 class ColumnFacts(NamedTuple):

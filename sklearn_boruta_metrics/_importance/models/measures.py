@@ -94,7 +94,7 @@ def _unwrap(model: Any, names: list[str], measure: str) -> tuple[Any, Any, np.nd
     try:
         outputs = earlier.get_feature_names_out(names)
         places = [place_of[name.rpartition("__")[2]] for name in outputs]
-    except (AttributeError, KeyError):
+    except AttributeError, KeyError:
         raise ValueError(
             f'importance="{measure}" cannot be traced back through this Pipeline, whose steps '
             'mix, expand or do not name their columns. Use importance="permutation", which works '

@@ -126,7 +126,7 @@ def test_a_scan_is_the_best_of_every_shape(rng, n_rows):
     levels = table.take_levels(columns, np.arange(n_rows))
     for view, shuffle in [*((view, 0) for view in range(len(views))), (0, 1), (len(views) - 1, 4)]:
         slow = SlowScan(views[view, orders[shuffle]].astype(float), masses)
-        expected = list(map(slow.score, levels, table.has_gaps, table.is_category))
+        expected = list(map(slow.score, levels, table.has_gaps, table.is_category, strict=True))
         np.testing.assert_allclose(fast[0, :, view, shuffle], expected, rtol=0.002, atol=0.02)
     assert fast[0, :, :, 0].max(axis=1).min() > 5
 
