@@ -1,6 +1,5 @@
 """The metrics that a report was asked for: ours by name, and the user's own functions."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +12,7 @@ import numpy as np
 from .._metrics.definition import METRICS, Best, Formula, combine, score_outputs
 from .._metrics.formulas import TERMS
 from .._metrics.residuals import Residuals, UndefinedMetricError
+from .._support.callers import signature_of
 
 type MetricChoice = str | Callable[..., float]
 type MetricChoices = MetricChoice | Iterable[MetricChoice] | Mapping[str, MetricChoice] | None
@@ -157,7 +157,7 @@ def _criterion(label: str, choice: Any, supplied: set[str], is_weighted: bool) -
 def _from_function(
     label: str, function: Callable[..., float], supplied: set[str], is_weighted: bool
 ) -> Criterion:
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     options = tuple(
         name
         for name, parameter in signature.parameters.items()

@@ -86,6 +86,7 @@ def _of_class(cls: type) -> list[Any]:
         for name, member in vars(cls).items()
         if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
     }
+    members.pop("__annotate_func__", None)  # it refers to the whole class, with its caches
     return [cls.__qualname__, list(cls.__bases__), members]
 
 

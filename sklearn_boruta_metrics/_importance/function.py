@@ -1,7 +1,6 @@
 """Importances from a user's callable."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +11,7 @@ from .._boruta.run import Run
 from .._input.containers import take
 from .._input.dataset import Dataset
 from .._rows.structure import RowStructure
-from .._support.callers import has_open_parameter
+from .._support.callers import has_open_parameter, signature_of
 from .columns import Columns
 from .content import content_digest
 from .relative import RelativeImportance
@@ -41,7 +40,7 @@ class FunctionImportance(RelativeImportance):
         self.metadata = {name: value for name, value in metadata.items() if value is not None}
         for name in self.metadata:
             try:
-                inspect.signature(function).bind_partial(**{name: None})
+                signature_of(function).bind_partial(**{name: None})
             except TypeError:
                 raise ValueError(
                     f"{name} was passed to fit, but the importance callable does not take it. "

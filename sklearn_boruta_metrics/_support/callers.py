@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from annotationlib import Format
 from collections.abc import Callable
 from typing import Any
 
@@ -16,10 +17,15 @@ def warn_at_caller(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Return the signature, even if its annotations name types that only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def has_open_parameter(function: Callable[..., Any], name: str) -> bool:
     """Tell whether a function names this parameter, and has no value of its own for it."""
     try:
-        parameter = inspect.signature(function).parameters[name]
+        parameter = signature_of(function).parameters[name]
     except KeyError, ValueError:  # some compiled functions have no signature
         return False
     return parameter.default is None or parameter.default is parameter.empty

@@ -7,7 +7,6 @@ its model takes. A model that wraps nothing is called with routing off.
 """
 
 import copy
-import inspect
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, Self
@@ -26,8 +25,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, LogisticR
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
+from .callers import signature_of
 from .pipelines import inner_models, parts, replace_inner_models
 from .proxy import Proxy, unproxied
 
@@ -172,7 +171,7 @@ def _takes_counts(model: Any) -> bool:
     """Tell whether Bagging may weigh the rows by its draws, as it would for any relay."""
     return model is not None and all(
         _own_requests(predictor, "fit").get("sample_weight") is not False
-        and has_fit_parameter(predictor, "sample_weight")
+        and "sample_weight" in signature_of(predictor.fit).parameters
         for predictor in _predictors(model)
     )
 
@@ -218,7 +217,7 @@ def _request(**names_by_method: frozenset[str]) -> MetadataRequest:
 
 def _taken_by(function: Callable[..., Any], requests: dict[str, Any]) -> set[str]:
     """Return the metadata that a function names or, if it takes any keyword, has requested."""
-    parameters = inspect.signature(function).parameters
+    parameters = signature_of(function).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     return {name for name in _NAMES if name in parameters or (takes_any and requests.get(name))}
 
@@ -228,5 +227,5 @@ def _own_requests(model: Any, method: str) -> dict[str, Any]:
     try:
         # Overrides of this method return a router, even for StandardScaler, or else raise.
         return getattr(BaseEstimator.get_metadata_routing(model), method).requests
-    except AttributeError, ValueError:  # CatBoost, or a tree with a `fit` of its own
-        return {}
+    except AttributeError, NameError, ValueError:
+        return {}  # CatBoost, annotations that cannot be evaluated, or a tree with its own `fit`

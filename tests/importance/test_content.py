@@ -3,6 +3,7 @@
 import pickle
 import sys
 import threading
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import ModuleType
 
@@ -51,6 +52,8 @@ CALLABLES = {
     "frame": lambda k: defined("f = lambda X: t", t=pd.DataFrame({"a": ["text"], "b": [k]})),
     "method": lambda k: defined(f"class C:\n def __call__(self): return {k}\nf = C()"),
     "bound": lambda k: defined(f"class C:\n def m(self): pass\nc = C()\nc.k = {k}\nf = c.m"),
+    "annotated": lambda k: defined(f"class C:\n k: int = {k}\nf = C()"),
+    "dataclass": lambda k: defined(f"@d\nclass C:\n k: int = {k}\nf = C()", d=dataclass),
     "attribute": lambda k: defined(f"class C:\n k = {{{k}, 'a'}}\n m = property(id)\nf = C()"),
 }
 
@@ -70,6 +73,13 @@ def test_a_digest_follows_a_function_in_an_imported_module(monkeypatch, edit):
     exec(edit, vars(module))
     assert pickle.dumps(module.f) == pickled
     assert content_digest(module.f) != before
+
+
+def test_a_digest_stays_when_annotations_are_read():
+    instance = CALLABLES["annotated"](1)
+    before = content_digest(instance)
+    assert type(instance).__annotations__ == {"k": int}
+    assert content_digest(instance) == before
 
 
 def test_what_cannot_be_read_counts_as_changed():

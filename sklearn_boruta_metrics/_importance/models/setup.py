@@ -1,11 +1,11 @@
 """Prepare a user's model for Boruta, assuming nothing about its parameters."""
 
-import inspect
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -14,8 +14,11 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.preprocessing import TargetEncoder
 
 from ..._input.target import Kind
+from ..._support.callers import signature_of
 from ..._support.pipelines import inner_models, parts, steps
 from ..._support.proxy import Proxy, unproxied
 from ..content import content_digest
@@ -60,7 +63,13 @@ def seeded_clone(model: Any, rng: np.random.Generator) -> Any:
     """Return a clone with a new integer seed in every part that takes one."""
     model = clone(model)
     for part in _parts(model):
-        _override(part, "seed", int(rng.integers(2**31 - 1)))
+        seed = int(rng.integers(2**31 - 1))
+        if not isinstance(part, TargetEncoder):
+            _override(part, "seed", seed)
+        elif isinstance(part.cv, Integral) and getattr(part, "shuffle", True):
+            # Its own seed is deprecated in favour of its splitter's.
+            splitter = StratifiedKFold if is_classifier(model) else KFold
+            part.set_params(cv=splitter(part.cv, shuffle=True, random_state=seed))
     return model
 
 
@@ -123,7 +132,7 @@ def _parts(model: Any) -> list[Any]:
 
 def _takes(model: Any, name: str) -> bool:
     # CatBoost's get_params lists only what was set.
-    return name in model.get_params(deep=False) or name in inspect.signature(type(model)).parameters
+    return name in model.get_params(deep=False) or name in signature_of(type(model)).parameters
 
 
 def _settings(part: Any) -> Iterator[tuple[str, Any]]:

@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
 from boosters import catboost, lightgbm, xgboost
 from helpers import fit
@@ -154,3 +154,13 @@ def test_early_stopping_watches_rows_that_are_neither_fitted_nor_scored(
     for fitted, watched in seen:
         assert fitted.isdisjoint(watched)
         assert len(fitted | watched) <= 20  # a third of the groups is held out
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("final", [LinearRegression(), LogisticRegression()])
+def test_a_target_encoder_gets_each_runs_seed_with_no_warning(rng, final):
+    X, y = rng.choice(list("abcdefgh"), (100, 1)), rng.integers(2, size=100)
+    model = make_pipeline(TargetEncoder(), final)
+    clones = (seeded_clone(model, np.random.default_rng(seed)) for seed in (0, 0, 1))
+    first, again, other = (clone.fit(X, y)[-1].coef_.item() for clone in clones)
+    assert first == again != other
